@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from ullage.apps.options import add_container_options, container_from
+from ullage.apps.options import add_container_options, container_from, share_of
 from ullage.apps.output import print_json
 from ullage.apps.quantities import quantity
 from ullage.errors import ContainerError
@@ -38,11 +38,7 @@ def run(args: argparse.Namespace) -> int:
         f"{cup.height_mm:g} mm deep, {cup.top_diameter_mm:g} mm at the mouth, holds {cup.capacity_ml:.0f} mL"
     )
     if args.at:
-        kind, value = args.at
-        if value > {"length": cup.height_mm, "volume": cup.capacity_ml, "share": 1}[kind]:
-            raise ContainerError(f"--at is more than the container has: it is {text}")
-        if kind != "length":
-            value = cup.air_column_mm(value * cup.capacity_ml if kind == "share" else value)
+        value = cup.air_column_mm(fill=share_of(cup, args.at, "--at"))
         result |= {"air_column_mm": value, "liquid_ml": cup.liquid_ml(value), "fill": cup.fill(value)}
         text += f"\nair column {value:.1f} mm: {result['liquid_ml']:.0f} mL, {result['fill']:.0%} full"
     if args.save:

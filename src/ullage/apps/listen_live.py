@@ -14,6 +14,7 @@ import numpy as np
 from ullage.apps.gauge import Gauge, describe
 from ullage.apps.listen import EXIT_STATUS, check, container_for
 from ullage.apps.listen_files import source_of
+from ullage.apps.options import check_target
 from ullage.apps.output import print_json
 from ullage.apps.readings_csv import csv_header, csv_lines
 from ullage.errors import SettingError
@@ -71,10 +72,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _rule(args: argparse.Namespace, container: Container | None) -> StopRule:
-    if container is None and args.target.keys() & {"fill", "liquid_ml"}:
-        raise SettingError(
-            "to stop at a fill or a volume, give the container: --height and --top, or --container"
-        )
+    check_target(args.target, container, "give the container: --height and --top, or --container")
     if args.duration is not None:
         raise SettingError("a pour's time limit is --timeout, not --duration")
     times = {"lead_s": args.lead, "wait_s": args.wait, "timeout_s": args.timeout}

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ullage.apps.quantities import length_mm
-from ullage.errors import ContainerError
+from ullage.errors import ContainerError, SettingError
 
 if TYPE_CHECKING:
     from ullage.geometry.container import Container
@@ -25,16 +26,44 @@ def add_container_options(parser: argparse.ArgumentParser) -> None:
 
 def container_from(args: argparse.Namespace) -> Container | None:
     """The container that the options describe, if they describe one."""
-    from ullage.geometry.container import Container
     from ullage.geometry.container_file import load_container
 
-    if (args.height, args.top, args.bottom) == (None, None, None):
-        return None if args.container is None else load_container(args.container)
-    if args.container is not None:
+    if args.container is None:
+        return sized(args.height, args.top, args.bottom, dashes="--")
+    if (args.height, args.top, args.bottom) != (None, None, None):
         raise ContainerError("give either --container or the sizes, not both")
-    if args.height is None or args.top is None:
-        raise ContainerError("a container needs both --height and --top")
-    return Container.frustum(height_mm=args.height, top_diameter_mm=args.top, bottom_diameter_mm=args.bottom)
+    return load_container(args.container)
+
+
+def sized(
+    height_mm: float | None, top_mm: float | None, bottom_mm: float | None, *, dashes: str = ""
+) -> Container | None:
+    """The container of those sizes, if any is given. `dashes` is what the user types before their names."""
+    from ullage.geometry.container import Container
+
+    if (height_mm, top_mm, bottom_mm) == (None, None, None):
+        return None
+    if height_mm is None or top_mm is None:
+        raise ContainerError(f"a container needs both {dashes}height and {dashes}top")
+    return Container.frustum(height_mm=height_mm, top_diameter_mm=top_mm, bottom_diameter_mm=bottom_mm)
+
+
+def share_of(container: Container, level: tuple[str, float], option: str) -> float:
+    """The fill that the `quantity` typed after `option` stands for: an air column, a volume or a share."""
+    kind, value = level
+    most = {"length": container.height_mm, "volume": container.capacity_ml, "share": 1}[kind]
+    if value > most:
+        raise ContainerError(
+            f"{option} is more than the container has: it is {container.height_mm:.0f} mm deep "
+            f"and holds {container.capacity_ml:.0f} mL"
+        )
+    return min(container.fill(value), 1) if kind == "length" else value / most
+
+
+def check_target(target: Mapping[str, float], container: Container | None, remedy: str) -> None:
+    """Refuses, before the flow starts, a target that cannot be heard without the container's shape."""
+    if container is None and target.keys() & {"fill", "liquid_ml"}:
+        raise SettingError(f"to stop at a fill or a volume, {remedy}")
 
 
 def box(text: str) -> tuple[float, float, float, float]:

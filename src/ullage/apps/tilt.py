@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ullage.apps.options import share_of
 from ullage.apps.output import print_error, print_json
 from ullage.apps.photo_options import add_photo_options, known_size, numbered, scene_from
 from ullage.apps.quantities import quantity
@@ -61,6 +62,8 @@ def run(args: argparse.Namespace) -> int:
     Tilt.unknown("", args.angle, steps=args.steps)
     if args.plot:
         check_picture_path(args.plot, [args.file])
+    if (args.unit or args.up) and args.file.suffix.lower() not in SUFFIXES:
+        raise SettingError(f"--unit and --up are for meshes, and {args.file} is not one")
     container, tilt = (
         _from_file(args) if args.file.suffix.lower() in (".toml", *SUFFIXES) else _from_photo(args)
     )
@@ -89,7 +92,7 @@ def _from_file(args: argparse.Namespace) -> tuple[Container, Tilt]:
     else:
         container = Container.from_mesh(args.file, unit=args.unit, up=args.up)
     return container, Tilt.of(
-        container, _share(container, args.fill or ("share", 1.0)), args.angle, steps=args.steps
+        container, share_of(container, args.fill or ("share", 1.0), "--fill"), args.angle, steps=args.steps
     )
 
 
@@ -100,22 +103,8 @@ def _from_photo(args: argparse.Namespace) -> tuple[Container, Tilt]:
         args.of = args.which
     seen = numbered(scene_from(args.file, args)[1], args.which)
     if args.fill and seen.rim_px:
-        seen = dataclasses.replace(seen, fill=_share(seen.shape, args.fill))
+        seen = dataclasses.replace(seen, fill=share_of(seen.shape, args.fill, "--fill"))
     return seen.shape, seen.after_tilt(args.angle, steps=args.steps, uncovered=args.uncovered)
-
-
-def _share(container: Container, level: tuple[str, float]) -> float:
-    kind, value = level
-    if value > {"length": container.height_mm, "volume": container.capacity_ml, "share": 1}[kind]:
-        raise SettingError(
-            f"--fill is more than the container has: it is {container.height_mm:.0f} mm deep "
-            f"and holds {container.capacity_ml:.0f} mL"
-        )
-    return (
-        min(container.fill(value), 1)
-        if kind == "length"
-        else value / (container.capacity_ml if kind == "volume" else 1)
-    )
 
 
 def _text(container: Container, tilt: Tilt) -> str:
@@ -125,7 +114,7 @@ def _text(container: Container, tilt: Tilt) -> str:
         hint = (
             "; --uncovered takes it off"
             if "lid" in str(tilt.reason)
-            else "; --fill says what it holds" * ("opaque" in str(tilt.reason))
+            else "; --fill says what it holds" * str(tilt.reason).endswith(("opaque", "stands out"))
         )
         return f"can't tell: {tilt.reason}{hint}"
     moments = zip(tilt.tilt_deg, tilt.liquid_ml, tilt.fill, strict=True)

@@ -7,11 +7,11 @@ import math
 import numpy as np
 
 from ullage.geometry.container import LARGEST_MM, SMALLEST_MM, Container
+from ullage.geometry.ranges import WIDTH_OF_90
 from ullage.geometry.unmeasured import Unmeasured
 from ullage.hearing.spectrogram import Floats32
 
 _LOG_SCALES = np.linspace(-1.2, 1.2, 321)
-_WIDTH_OF_90 = 2 * 1.645
 _STARTS_EMPTY = 0.5
 # How far a photo's proportions are off, as the spread of a log.
 _SHAPE_SPREAD = 0.03
@@ -26,10 +26,10 @@ def sized_by_ear(shape: Unmeasured, estimate: Floats32) -> tuple[Container, floa
     level, _, mouth, risen, _ = estimate.tolist()
     chances = _bell(0, shape.scale_spread) + 1e-3  # A photo can be far out: a toy cup looks like a real one.
     chances *= _bell(
-        math.log(mouth[1] / shape.top_diameter_mm), math.log(mouth[2] / max(mouth[0], 1)) / _WIDTH_OF_90
+        math.log(mouth[1] / shape.top_diameter_mm), math.log(mouth[2] / max(mouth[0], 1)) / WIDTH_OF_90
     )
     start_mm = max(level[1] + risen[1], 1)
-    spread = math.hypot(0.02, (level[2] - level[0]) / start_mm / _WIDTH_OF_90)
+    spread = math.hypot(0.02, (level[2] - level[0]) / start_mm / WIDTH_OF_90)
     full_depth = math.log(start_mm / shape.height_mm)
     empty = _bell(full_depth, spread) / (spread * math.sqrt(2 * math.pi))
     part_full = np.exp(full_depth - _LOG_SCALES) * (full_depth < _LOG_SCALES)
@@ -39,7 +39,7 @@ def sized_by_ear(shape: Unmeasured, estimate: Floats32) -> tuple[Container, floa
     low, middle, high = np.interp(np.array([0.05, 0.5, 0.95]) * below[-1], below - chances / 2, _LOG_SCALES)
     sizes_mm = shape.height_mm, max(width for _, width in shape.profile)
     scale = min(max(math.exp(middle), 1.01 * SMALLEST_MM / min(sizes_mm)), 0.99 * LARGEST_MM / max(sizes_mm))
-    spread = math.hypot(3 * max(high - middle, middle - low), _WIDTH_OF_90 * _SHAPE_SPREAD)
+    spread = math.hypot(3 * max(high - middle, middle - low), WIDTH_OF_90 * _SHAPE_SPREAD)
     # Proportions that need a mouth unlike the one heard are of a misread or of another container. Sound wins.
     widening = 1.0
     if not mouth[0] <= scale * shape.top_diameter_mm <= mouth[2]:

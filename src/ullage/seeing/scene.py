@@ -12,10 +12,11 @@ import numpy as np
 from ullage.errors import SettingError
 from ullage.geometry.classes import content_class, volume_class
 from ullage.geometry.container import LARGEST_MM, SMALLEST_MM, Container
+from ullage.geometry.ranges import Z_90
 from ullage.geometry.unmeasured import Unmeasured
 from ullage.seeing.scale import Cue, Setting, informed
 from ullage.seeing.section import Section
-from ullage.seeing.seen import Z_90, Ring, SeenContainer
+from ullage.seeing.seen import Ring, SeenContainer
 from ullage.seeing.sighting import Sighting
 from ullage.seeing.sizes import Estimate, likely_height, typical
 

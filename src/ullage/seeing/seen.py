@@ -11,12 +11,11 @@ import numpy as np
 from ullage.geometry.answer import Answer
 from ullage.geometry.classes import POUR_STEPS
 from ullage.geometry.container import Container, Floats
+from ullage.geometry.ranges import Z_90
 from ullage.geometry.tilt import Tilt
 from ullage.seeing.scale import Setting
 from ullage.seeing.section import Box, Point
 
-# 90 % of a normal distribution lies within this many standard deviations of its mean.
-Z_90 = 1.645
 Ring = tuple[Point, ...]
 
 

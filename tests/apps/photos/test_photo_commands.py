@@ -120,6 +120,8 @@ def test_tilt_gives_the_same_for_a_container_file_and_its_mesh(run, tmp_path):
     assert Image.open(tmp_path / "tilt.png").width > 500
     assert "more than the container has" in run("tilt", tmp_path / "cup.toml", "--fill", "2L", status=1).err
     assert "0 (upright) to 180" in run("tilt", tmp_path / "cup.toml", "--angle", 200, status=1).err
+    for name in ("cup.toml", "photo.jpg"):
+        assert "are for meshes" in run("tilt", tmp_path / name, "--unit", "cm", status=1).err
 
 
 def test_the_demo_sets_its_answers_beside_the_truth(tmp_path, capsys):

@@ -138,6 +138,7 @@ def test_a_rotated_photo_gives_the_same_scene_and_an_upright_preview(server, sce
     [
         ("boxes=90,90,10,10", "the box 90,90,10,10"),
         ("boxes=0,0,99,99&measured=3&height=1cm", "counts from 0"),
+        ("measured=1", "give height too"),
     ],
 )
 def test_a_box_or_a_measure_that_makes_no_sense_is_named(server, scene_photo, query, cause):

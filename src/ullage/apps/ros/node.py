@@ -22,6 +22,7 @@ from ullage.apps.ros.gate import Gate
 from ullage.apps.ros.settings import FIXED, RULE, check_types, stop_rule
 from ullage.errors import SettingError, UllageError
 from ullage.geometry.container_file import load_container
+from ullage.geometry.ranges import WIDTH_OF_90
 from ullage.hearing.listener import Listener
 from ullage.hearing.microphone import microphone
 from ullage.hearing.model import load_model
@@ -33,8 +34,6 @@ from ullage.pouring.stop_rule import StopRule
 _PERIOD_S = 0.05
 _RETRY_S = 0.5
 _DEEPEST_MM = 1_000.0
-# A normal distribution's 90 % range is this many standard deviations wide.
-_RANGE_IN_SIGMAS = 3.29
 
 
 class PourNode:
@@ -178,5 +177,5 @@ class PourNode:
             low_mm, high_mm = reading.air_column_range_mm
             # Range's readers discard a value below its minimum, and a full cup is no value to lose.
             level.range = max(reading.air_column_mm, 0.0) / 1_000
-            level.variance = ((high_mm - low_mm) / 1_000 / _RANGE_IN_SIGMAS) ** 2
+            level.variance = ((high_mm - low_mm) / 1_000 / WIDTH_OF_90) ** 2
         self._levels.publish(level)

@@ -6,6 +6,7 @@ from argparse import ArgumentTypeError
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ullage.apps.options import check_target
 from ullage.apps.quantities import quantity, target
 from ullage.errors import SettingError
 from ullage.geometry.container import Container
@@ -52,6 +53,5 @@ def stop_rule(values: Mapping[str, Any], container: Container | None) -> StopRul
         goal = {"add_ml": quantity(text[3:], "volume")[1]} if text.startswith("add") else target(text)
     except ArgumentTypeError as error:
         raise SettingError(f"target: {error}") from None
-    if container is None and goal.keys() & {"fill", "liquid_ml"}:
-        raise SettingError(f"a target of {text} needs the parameter container")
+    check_target(goal, container, "the node needs the parameter container")
     return StopRule(**goal, **{name: float(values[name]) for name in RULE if name != "target"})

@@ -8,9 +8,9 @@ from typing import Any
 
 from aiohttp import web
 
-from ullage.apps.options import count
+from ullage.apps.options import count, sized
 from ullage.apps.quantities import length_mm
-from ullage.errors import ContainerError, SettingError
+from ullage.errors import SettingError
 from ullage.geometry.container import Container
 
 _MOST_DIGITS = 9
@@ -42,9 +42,4 @@ def read_query(request: web.Request, parsers: Mapping[str, Callable[[str], Any]]
 
 def take_container(options: dict[str, Any]) -> Container | None:
     """The container that the `HEARING` options describe. Its sizes are taken out of `options`."""
-    height_mm, top_mm, bottom_mm = (options.pop(name, None) for name in ("height", "top", "bottom"))
-    if (height_mm, top_mm, bottom_mm) == (None, None, None):
-        return None
-    if height_mm is None or top_mm is None:
-        raise ContainerError("a container needs both height and top")
-    return Container.frustum(height_mm=height_mm, top_diameter_mm=top_mm, bottom_diameter_mm=bottom_mm)
+    return sized(*(options.pop(name, None) for name in ("height", "top", "bottom")))

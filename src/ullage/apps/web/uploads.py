@@ -18,6 +18,7 @@ from ullage.apps.web import jobs
 from ullage.apps.web.guard import Refusal
 from ullage.apps.web.query import HEARING, read_query, take_container, whole_number
 from ullage.apps.web.worker import Worker
+from ullage.errors import SettingError
 
 MAX_BYTES = {"listen": 2_000_000_000, "look": 300_000_000}
 MAX_UPLOADS = 8
@@ -39,6 +40,8 @@ class Uploads:
         options = read_query(
             request, {"name": printable, "boxes": _boxes, "measured": whole_number, "height": length_mm}
         )
+        if "measured" in options and "height" not in options:
+            raise SettingError("measured says which container has a known height: give height too")
         name = options.pop("name", "the photo")
         return await self._answer(request, name, MAX_BYTES["look"], partial(jobs.see, **options))
 
