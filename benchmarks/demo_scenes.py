@@ -1,4 +1,7 @@
-"""Renders the scenes that `ullage demo --photo` shows: python benchmarks/demo_scenes.py"""
+"""Replaces the scenes that `ullage demo --photo` shows, and that tests read: python benchmarks/demo_scenes.py
+
+A seed fixes the containers and the camera. Their materials change whenever the renderer does.
+"""
 
 import json
 

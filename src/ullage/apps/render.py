@@ -13,7 +13,7 @@ from ullage.errors import SettingError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, help="where to write; scenes that are there already are kept")
-    for split, scenes in (("train", 5_200), ("val", 120), ("test", 150)):
+    for split, scenes in (("train", 9_000), ("val", 250), ("test", 150)):
         parser.add_argument(
             f"--{split}",
             type=partial(count, least=0),

@@ -14,12 +14,18 @@ LIGHT = {"sky_gain": 1, "sky_colour": 1, "toward": (0, 0, 1)}
 CAMERA = aimed(np.zeros(3), 5_000, 0, 0, 5_000, (101, 101))
 
 
-def through_rod(sky, *, square=False, **medium):
+def through_rod(sky, *, square=False, sleeve=None, **medium):
     """A solid of radius 30 mm before `sky`, at a millimetre a pixel."""
     stage = Stage()
     outline = np.array([(0, -200), (30, -200), (30, 200), (0, 200)], float)
+    printed = (
+        {"picture": stage.picture(np.ones((2, 2, 3), np.float32)), "print_arc": 4, **sleeve} if sleeve else {}
+    )
     stage.add_walls(
-        [path(outline, stage.finish(), back=stage.medium(**medium))], turned((0, 0, 0), 0), 1, square=square
+        [path(outline, stage.finish(**printed), back=stage.medium(**medium))],
+        turned((0, 0, 0), 0),
+        1,
+        square=square,
     )
     return trace(stage.world(LIGHT, sky.astype(np.float32)), CAMERA, samples=1)
 
@@ -48,6 +54,11 @@ def test_a_slab_passes_what_fresnel_and_beer_predict():
     side_mm = 30 * math.sqrt(math.pi)
     assert light[50, 50] == pytest.approx(0.96**2 * np.exp(-side_mm * np.array([0, 0.01, 0.02])), rel=0.01)
     assert int(owners[50].sum()) == pytest.approx(side_mm, abs=1)
+
+
+def test_a_black_film_dims_the_light_twice_and_only_where_it_lies():
+    light, _ = through_rod(far_half(), sleeve={"print_low": -20, "print_high": 20, "film": 0.3}, index=1.0)
+    assert light[[50, 10], 50, 0] == pytest.approx([0.7**2, 1], rel=0.01)
 
 
 def test_a_column_of_water_bends_a_ray_by_snells_law():

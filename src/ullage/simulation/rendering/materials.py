@@ -22,6 +22,7 @@ _DRINKS = (
 # Milk, orange juice, white coffee, black coffee, tomato juice.
 _CLOUDY = ((0.9, 0.88, 0.8), (0.9, 0.42, 0.02), (0.42, 0.24, 0.1), (0.03, 0.012, 0.005), (0.5, 0.04, 0.02))
 _BOTTLE_GLASS = ((0.25, 0.6, 0.15), (0.55, 0.25, 0.04), (0.7, 0.85, 1.0), (0.85, 0.95, 0.9))
+_SLEEVED = {"cup": 0.24, "bottle": 0.14, "jar": 0.2, "box": 0.15, "glass": 0.06, "stemware": 0.0}
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def random_walls(
     passes = np.full(3, rng.uniform(0.96, 1.0)) * rng.uniform(0.985, 1, 3)
     plain = {"colour": np.full(3, rng.uniform(0.5, 0.9)), "cover": rng.choice([0, 0, rng.uniform(0, 0.05)])}
     if style == "frosted":
-        plain |= {"cover": rng.uniform(0.04, 0.26), "rough": rng.uniform(0, 0.05)}
+        plain |= {"cover": rng.uniform(0.04, rng.choice([0.26, 0.26, 0.55])), "rough": rng.uniform(0, 0.05)}
         if rng.random() < 0.3:
             plain["colour"] = 0.15 + any_colour(rng, 1)
     elif rng.random() < (0.3 if shape.kind == "bottle" else 0.1):
@@ -75,6 +76,8 @@ def random_walls(
         style, label = "printed", _print(rng, stage, scenery, height_mm, whole=False)
         if shape.kind not in ("bottle", "jar") and rng.random() < 0.8:
             label |= {"print_cut": 1.5, "print_low": 0.15 * height_mm, "print_high": 0.85 * height_mm}
+    if rng.random() < _SLEEVED.get(shape.kind, 0.03):
+        style, label = "printed", _sleeve(rng, stage, scenery, height_mm)
     # Steam or cold mists the wall above the liquid only.
     mist = {"cover": plain["cover"] + rng.uniform(0.03, 0.25)} if rng.random() < 0.12 else {}
     moulded = bumps if shape.wall_mm < 1.3 else {}
@@ -117,6 +120,20 @@ def _print(rng: np.random.Generator, stage: Stage, scenery: Scenery, height_mm: 
         "print_high": high * height_mm,
         "print_arc": 4.0 if whole or rng.random() < 0.55 else rng.uniform(0.6, 1.5),
         "print_cut": 9.0 if whole or rng.random() < 0.7 else 2.5,
+    }
+
+
+def _sleeve(rng: np.random.Generator, stage: Stage, scenery: Scenery, height_mm: float) -> Row:
+    """A printed film over most of the wall. It dims the level or hides it, and its own edges can pass for one."""
+    low, high = rng.uniform(0.02, 0.35), rng.uniform(0.6, 0.95)
+    return {
+        "picture": stage.picture(scenery.print(rng)),
+        "print_low": low * height_mm,
+        "print_high": high * height_mm,
+        "print_arc": 4.0 if rng.random() < 0.7 else rng.uniform(1.2, 3),
+        "print_cut": rng.choice([0, 0.6, 1.5, 1.5, 9]),
+        "film": rng.uniform(0.08, 0.85),
+        "film_colour": any_colour(rng, 0.35),
     }
 
 

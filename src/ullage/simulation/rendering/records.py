@@ -32,12 +32,13 @@ BODY = _record(
 MEDIUM = _record(real="index clouds", triple="absorbs colour")
 # `cover` is the share of light that the surface stops: 1 if opaque, a little if frosted. A picture covers it from
 # `print_low` to `print_high`, over `print_arc` radians each way, where it is darker than `print_cut`.
+# Its lighter parts are a half-clear `film`, which stops that share of the light, or else are bare.
 # Flutes, ribs and wobble bend the normal only.
 FINISH = _record(
-    real="cover gloss metal rough print_low print_high print_arc print_cut "
+    real="cover gloss metal rough print_low print_high print_arc print_cut film "
     "flutes flute_depth flute_top ribs rib_depth rib_low rib_high wobble wobble_scale",
     whole="picture inside",
-    triple="colour",
+    triple="colour film_colour",
 )
 # A textured rectangle: the table, or a wall of the room.
 PANEL = _record(

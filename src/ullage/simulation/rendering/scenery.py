@@ -140,8 +140,10 @@ def _clutter(rng: np.random.Generator) -> Image.Image:
 
 
 def _made_print(rng: np.random.Generator) -> Image.Image:
-    """A label, a logo, a pattern of dots or a measuring scale."""
-    style = rng.integers(5)
+    """A label, a logo, a pattern of dots, a measuring scale or small print."""
+    style = rng.integers(7)
+    if style > 4:
+        return _small_print(rng)
     image = Image.new("RGB", (_SIZE, _SIZE), _ink(rng, 0.8) if style < 2 else "white")
     draw, ink = ImageDraw.Draw(image), _ink(rng, 0.8)
     if style == 4:
@@ -158,7 +160,27 @@ def _made_print(rng: np.random.Generator) -> Image.Image:
         x, y, size = rng.uniform((0, 0, 8), (_SIZE, _SIZE, 60))
         draw.regular_polygon((x, y, size), int(rng.integers(3, 12)), rng.uniform(0, 90), _ink(rng, 0.9))
     for _ in range(rng.integers(1, 5)):
-        word = "".join(rng.choice(list(string.ascii_letters), rng.integers(3, 9)))
         font = ImageFont.load_default(float(rng.uniform(14, 64)))
-        draw.text((rng.uniform(10, 110), rng.uniform(0, 210)), word, _ink(rng), font, stroke_width=1)
+        draw.text((rng.uniform(10, 110), rng.uniform(0, 210)), _word(rng), _ink(rng), font, stroke_width=1)
     return image
+
+
+def _small_print(rng: np.random.Generator) -> Image.Image:
+    """The back of a package: paragraphs, rules and a bar code."""
+    image = Image.new("RGB", (2 * _SIZE, 2 * _SIZE), "white" if rng.random() < 0.8 else _ink(rng))
+    draw, ink = ImageDraw.Draw(image), _ink(rng, 1) if rng.random() < 0.35 else (25, 25, 25)
+    for _ in range(rng.integers(2, 6)):
+        x, y, size, words, lines = rng.integers((0, 0, 10, 2, 2), (350, 400, 24, 7, 12)).tolist()
+        font, ruled = ImageFont.load_default(size), rng.random() < 0.3
+        for row in range(y, y + lines * (size + 3), size + 3):
+            draw.text((x, row), " ".join(_word(rng) for _ in range(words)), ink, font)
+            draw.line((x, row, x + ruled * 3 * size * words, row), ink, 2)
+    x, y, width, height = rng.integers((0, 0, 60, 60), (400, 380, 150, 150)).tolist()
+    draw.rectangle((x, y, x + width, y + height), (195, 195, 195))
+    for bar in np.flatnonzero(rng.random(min(width, height) // 4 - 2) < 0.55) * 4 + 4:
+        draw.line((x + bar, y + 6, x + bar, y + height - 6), "black", 4)
+    return image.rotate(90 * (rng.random() < 0.3))
+
+
+def _word(rng: np.random.Generator) -> str:
+    return "".join(rng.choice(list(string.ascii_letters), rng.integers(3, 9)))

@@ -121,6 +121,8 @@ def paint(finish: Any, pictures: Any, point: Vector) -> tuple[Vector, float]:
             ink = texel(pictures[finish.picture], 0.5 + turn / min(2 * finish.print_arc, 3.0), down)
             if ink[0] + ink[1] + ink[2] < finish.print_cut:
                 return ink, 1.0
+            if finish.film > 0:
+                return vector(finish.film_colour), finish.film
     return vector(finish.colour), finish.cover
 
 

@@ -108,7 +108,7 @@ def build(
     lip += [(mouth_mm + 0.2 * (edge_mm - mouth_mm), crest_mm), (mouth_mm, top_mm)]
     paths = [path(vessel.outer, walls.outer, AIR, walls.medium)]
     paths += [path(np.vstack([vessel.outer[-1], lip]), walls.plain, AIR, walls.medium)]
-    stirred = not vessel.covered and vessel.fill > 0 and rng.random() < 0.14
+    stirred = not vessel.covered and vessel.fill > 0 and rng.random() < 0.2
     if vessel.fill > 0:
         water = 0.9 if stirred else 0.35 if walls.style == "opaque" else 0.62
         liquid, surface = random_liquid(rng, stage, water=water, stirred=stirred)
@@ -215,7 +215,7 @@ def _add_limbs(
 
 
 def _add_motion(rng: np.random.Generator, stage: Stage, vessel: Vessel, pose: Pose, *, stirred: bool) -> None:
-    """A falling stream, bubbles or a straw. None of them is part of the container's outline."""
+    """A falling stream, bubbles, ice or a straw. None of them is part of the container's outline."""
     clear = stage.finish(cover=rng.uniform(0, 0.3), colour=(0.9, 0.9, 0.9), wobble=0.25, wobble_scale=0.5)
     mouth, level, top = vessel.interior.top_diameter_mm / 2, vessel.level_mm, vessel.height_mm
     if stirred:
@@ -226,6 +226,15 @@ def _add_motion(rng: np.random.Generator, stage: Stage, vessel: Vessel, pose: Po
     elif not vessel.covered and rng.random() < 0.04:
         ends = np.array([(-0.3 * mouth, 0, vessel.floor_mm + 6), (1.1 * mouth, 0, top * 1.3)])
         stage.add_rods(chain(ends, 2.8, stage.finish(cover=1, gloss=1, colour=any_colour(rng))), pose, 0)
+    width = vessel.interior.diameter_mm(top - level)
+    if not stirred and width > 45 and level - vessel.floor_mm > 30 and rng.random() < 0.08:
+        count, radius = rng.integers(1, 6), rng.uniform(8, 12)
+        reach = 0.3 * (width - 3 * radius)
+        # Ice floats with a tenth of it above the surface.
+        centres = np.column_stack(
+            [rng.uniform(-reach, reach, (count, 2)), np.full(count, level - 0.65 * radius)]
+        )
+        stage.add_rods(rods(centres, centres + rng.normal(0, (4, 4, 2), (count, 3)), radius, clear), pose, 0)
     if stirred or rng.random() < 0.05:
         depths = (level - vessel.floor_mm) * rng.random(14) ** 2
         spread = 0.28 * vessel.interior.diameter_mm(top - level + depths)[:, None]
