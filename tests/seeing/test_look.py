@@ -101,11 +101,9 @@ def test_without_the_vision_extra_the_error_says_how_to_get_it(table):
     assert 'pip install ".[vision]"' in result.stderr
 
 
-def test_with_pytorch_but_no_timm_the_error_names_the_extra_too(table):
-    result = run_look(table[0], "sys.modules['timm'] = None")
-    assert result.returncode == 1
-    assert 'pip install ".[vision]"' in result.stderr
-    assert "Traceback" not in result.stderr
+def test_looking_needs_neither_timm_nor_torchvision(table):
+    result = run_look(table[0], "sys.modules['timm'] = sys.modules['torchvision'] = None")
+    assert (result.returncode, len(result.stdout.splitlines())) == (0, 1 + len(table[1]))
 
 
 def test_without_the_models_or_a_network_the_error_says_what_to_do(table, tmp_path):

@@ -100,7 +100,7 @@ def test_a_senseless_known_size_is_refused(sizes):
 def test_an_apple_beside_a_small_glass_shrinks_it():
     glass = sighting(TUMBLER.scaled(0.75))
     x, y = CAMERA.project(np.array([90, 0, 39.0]))
-    apple = Detection((x - 52, y - 52, x + 52, y + 52), "apple", 0.99)
+    apple = Detection((x - 52, y - 52, x + 52, y + 52), {"apple": 0.6, "orange": 0.2})
     assert (
         scene(glass, objects=[apple]).containers[0].capacity_ml
         < 0.85 * scene(glass).containers[0].capacity_ml

@@ -35,8 +35,8 @@ _EXTRA_OF = {
     "onnxscript": "train",
     "torch": "train",
     "safetensors": "vision",
-    "timm": "vision",
-    "torchvision": "vision",
+    "timm": "train",
+    "torchvision": "train",
     "transformers": "vision",
 }
 

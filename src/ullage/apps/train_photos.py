@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     frames.add_argument("folder", type=Path, help="where to write")
     reader = jobs.add_parser("reader", help="train the network that `look` uses")
     paper = jobs.add_parser("paper", help="train the networks of See the Glass Half Full")
-    for job, steps in ((reader, 3_000), (paper, 500)):
+    for job, steps in ((reader, 2_800), (paper, 500)):
         job.add_argument("folders", type=Path, nargs="+", metavar="FOLDER", help="photos in COQE's layout")
         job.add_argument(
             "--work", type=Path, required=True, help="for checkpoints and results; a run resumes from it"
@@ -34,6 +34,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             "--bfloat16", action="store_true", help="about twice as fast where the hardware has it"
         )
         job.set_defaults(default_steps=steps)
+    reader.add_argument(
+        "--head-steps",
+        type=count,
+        default=1_500,
+        help="of the head alone, before the backbone learns too (default: 1500)",
+    )
     paper.add_argument("--task", choices=_TASKS, action="append", help="may be repeated (default: all four)")
     paper.add_argument("--no-context", action="store_true", help="the baseline without the context tensor")
     paper.add_argument(
@@ -66,12 +72,11 @@ def _frames(args: argparse.Namespace) -> dict[str, int]:
 
 
 def _reader(args: argparse.Namespace) -> dict[str, str]:
-    from ullage.learning.fitting import Schedule
-    from ullage.learning.photos.train_reader import train_reader
+    from ullage.learning.photos.train_reader import ReaderRecipe, train_reader
 
-    schedule = Schedule(args.steps or args.default_steps, 3e-3, weight_decay=0.1, seed=args.seed, muon=True)
+    recipe = ReaderRecipe(args.head_steps, args.steps or args.default_steps, args.seed, args.bfloat16)
     path = args.work / "reader.safetensors"
-    train_reader(args.folders, args.work, schedule, bfloat16=args.bfloat16).save(path)
+    train_reader(args.folders, args.work, recipe).save(path)
     return {"reader": str(path)}
 
 

@@ -1,4 +1,4 @@
-"""Finds COCO's objects with DETR (Carion et al., 2020), and picks out those that may be containers."""
+"""Finds objects by name, with OWL-ViT (Minderer et al., 2022)."""
 
 from __future__ import annotations
 
@@ -8,60 +8,94 @@ from typing import Any
 
 import numpy as np
 import torch
+import transformers
 from PIL import Image
+from torch import Tensor
 
+from ullage.geometry.container import Floats
 from ullage.seeing.photo import SMALLEST_PX, Photo
-from ullage.seeing.pretrained import normalised, pretrained
+from ullage.seeing.pretrained import CLIP, loading, normalised, pretrained
 from ullage.seeing.sighting import Detection, area, overlap
 
-DETECTOR = "facebook/detr-resnet-50"
-CONTAINERS = ("bottle", "wine glass", "cup", "bowl", "vase")
-# DETR was trained on short edges of 480 to 800 pixels, and its time grows faster than its area.
-_SHORT_EDGE_PX, _LONG_EDGE_PX = (320, 480), 800
+DETECTOR = "google/owlvit-base-patch32"
+# The model sees 24×24 patches. Three quarters of them find nearly as much, in two thirds of the time.
+_PATCH_PX, _SIDE, _PATCHES = 32, 24, 432
+# Its scores are low: a plain sighting has about 0.3.
 _LEAST_SCORE = 0.05
 
 
-@cache
-def detector() -> Any:
-    return pretrained("DetrForObjectDetection", DETECTOR).to(memory_format=torch.channels_last)
-
-
-def detect(photo: Photo) -> list[Detection]:
-    """Every object that DETR gives any chance, best first. Its kinds of container share one score."""
-    model, size = detector(), np.array(photo.size_px)
-    zoom = min(np.clip(size.min(), *_SHORT_EDGE_PX) / size.min(), _LONG_EDGE_PX / size.max())
-    width, height = np.maximum(np.rint(size * zoom), 32).astype(int).tolist()
+def detect(photo: Photo, *vocabularies: tuple[str, ...]) -> list[list[Detection]]:
+    """For each vocabulary, the distinct objects that one of its names fits, best first."""
+    model = _detector()
     with torch.inference_mode():
-        outputs = model(
-            normalised([np.asarray(photo.image.resize((width, height), Image.Resampling.BILINEAR))])
+        patches, corners = _patches(model, photo)
+        scores = [model.class_predictor(patches, _queries(names))[0][0].sigmoid() for names in vocabularies]
+    large = (corners[:, 2:] - corners[:, :2]).min(axis=1) >= SMALLEST_PX
+    return [
+        _distinct(
+            [
+                Detection((x1, y1, x2, y2), dict(zip(names, row.tolist(), strict=True)))
+                for (x1, y1, x2, y2), row in zip(corners[large].tolist(), rows.numpy()[large], strict=True)
+                if row.max() >= _LEAST_SCORE
+            ]
         )
-    chances, boxes = outputs.logits[0].softmax(1)[:, :-1].numpy(), outputs.pred_boxes[0].double().numpy()
-    containers = np.array([model.config.label2id[name] for name in CONTAINERS])
-    chances[np.arange(len(chances)), containers[chances[:, containers].argmax(1)]] = chances[
-        :, containers
-    ].sum(1)
-    corners = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2]).clip(
-        0, 1
-    ) * np.tile(size, 2)
-    found = [
-        Detection((x1, y1, x2, y2), model.config.id2label[int(row.argmax())], float(row.max()))
-        for (x1, y1, x2, y2), row in zip(corners.round(1).tolist(), chances, strict=True)
-        if row.max() >= _LEAST_SCORE and min(x2 - x1, y2 - y1) >= SMALLEST_PX
+        for names, rows in zip(vocabularies, scores, strict=True)
     ]
-    return sorted(found, key=lambda detection: -detection.score)
 
 
-def distinct(detections: Sequence[Detection]) -> list[Detection]:
-    """Without the second sightings of an object, whole or in part. The earlier one stays."""
+@cache
+def _detector() -> Any:
+    return pretrained("OwlViTForObjectDetection", DETECTOR)
+
+
+@cache
+def _queries(names: tuple[str, ...]) -> Tensor:
+    with loading(DETECTOR):
+        tokenizer = transformers.CLIPTokenizer.from_pretrained(DETECTOR)
+    text, model = (
+        tokenizer([f"a photo of a {name}" for name in names], padding=True, return_tensors="pt"),
+        _detector(),
+    )
+    return model.owlvit.text_projection(model.owlvit.text_model(**text).pooler_output)[None]
+
+
+def _patches(model: Any, photo: Photo) -> tuple[Tensor, Floats]:
+    """Each patch's features, and the box that it proposes, in the photo's pixels.
+
+    This is the model's `image_embedder` and `box_predictor` on the top left of its grid. Their own way to use
+    fewer patches stretches the grid's position codes, and the boxes then fit poorly.
+    """
+    width, height = photo.size_px
+    columns = int(np.clip(round((_PATCHES * width / height) ** 0.5), _PATCHES // _SIDE, _SIDE))
+    rows = _PATCHES // columns
+    places = (torch.arange(rows)[:, None] * _SIDE + torch.arange(columns)).flatten()
+    image = photo.image.resize((columns * _PATCH_PX, rows * _PATCH_PX), Image.Resampling.BICUBIC)
+    vision = model.owlvit.vision_model
+    embeddings = vision.embeddings
+    tokens = embeddings.patch_embedding(normalised([np.asarray(image)], CLIP)).flatten(2).mT
+    positions = embeddings.position_embedding.weight
+    whole = embeddings.class_embedding + positions[0]
+    tokens = vision.pre_layernorm(torch.cat([whole[None, None], tokens + positions[places + 1]], 1))
+    tokens = vision.post_layernorm(vision.encoder(inputs_embeds=tokens).last_hidden_state)
+    patches = model.layer_norm(tokens[:, 1:] * tokens[:, :1])
+    middles, sizes = np.hsplit(
+        (model.box_head(patches)[0] + model.box_bias[places]).sigmoid().double().numpy(), 2
+    )
+    shares = np.hstack([middles - sizes / 2, middles + sizes / 2]) * _SIDE / np.tile((columns, rows), 2)
+    return patches, (shares.clip(0, 1) * np.tile(photo.size_px, 2)).round(1)
+
+
+def _distinct(detections: Sequence[Detection]) -> list[Detection]:
+    """Best first, and without the second sightings of an object, whole or in part."""
     kept: list[Detection] = []
-    for new in detections:
+    for new in sorted(detections, key=lambda detection: -detection.score):
         if not any(_same(new, old) for old in kept):
             kept.append(new)
     return kept
 
 
-def _same(one: Detection, other: Detection) -> bool:
-    small, large = sorted((area(one.box), area(other.box)))
-    share = overlap(one.box, other.box)
+def _same(weaker: Detection, stronger: Detection) -> bool:
+    small, large = sorted((area(weaker.box), area(stronger.box)))
+    share = overlap(weaker.box, stronger.box)
     shared = share * (small + large) / (1 + share)
-    return share > 0.55 or (shared > 0.85 * small and (share > 0.3 or one.score < 0.7))
+    return share > 0.55 or (shared > 0.85 * small and (share > 0.3 or weaker.score < 0.7 * stronger.score))

@@ -3,46 +3,62 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-import numpy as np
-
-from ullage.seeing.detector import CONTAINERS, distinct
-from ullage.seeing.network import Head
-from ullage.seeing.photo import SMALLEST_PX, Photo
-from ullage.seeing.reader import read
-from ullage.seeing.section import Box
+from ullage.seeing.photo import Photo
+from ullage.seeing.reader import Reader
 from ullage.seeing.sighting import Detection, Sighting, area
 
+# What the detector is asked for, and the kinds that each name may mean.
+CONTAINERS = {
+    "drinking glass": ("glass",),
+    "wine glass": ("stemware",),
+    "cup": ("cup", "glass", "mug"),
+    "plastic cup": ("cup",),
+    "mug": ("mug",),
+    "bottle": ("bottle",),
+    "jar": ("jar",),
+    "bowl": ("bowl",),
+    "plastic container": ("box", "cup"),
+    "pitcher": ("pitcher",),
+    "coffee pot": ("pitcher", "kettle"),
+    "kettle": ("kettle",),
+    "teapot": ("teapot",),
+    "saucepan": ("pot",),
+    "drink can": ("can",),
+    "tin can": ("can",),
+    "milk carton": ("carton",),
+    "juice box": ("carton",),
+    "beaker": ("lab glass", "glass", "cup"),
+    "laboratory flask": ("lab glass",),
+    "vase": ("pitcher", "jar"),
+}
 MAX_FOUND = 30
-_SURE, _POSSIBLE = 0.85, 0.25
-_SKETCH_PX = 128
+_SURE, _LIKELY = 0.2, 0.1
+# Most faint detections are false and each costs a reading, so they get only the time that the others leave.
+_ALWAYS_READ = 6
 
 
-def find_containers(head: Head, photo: Photo, detections: Sequence[Detection]) -> list[Sighting]:
-    """Largest first. The less sure the detector is, the surer the reader has to be."""
-    named = [found for found in detections if found.category in CONTAINERS and found.score >= _POSSIBLE]
-    named = distinct(named)[:MAX_FOUND]
-    sightings = [
-        sighting
-        for found, sighting in zip(named, read(head, photo, [found.box for found in named]), strict=True)
-        if sighting.flags["container"] > (0.1 if found.score >= _SURE else 0.9)
+def find_containers(reader: Reader, photo: Photo, detections: Sequence[Detection]) -> list[Sighting]:
+    """Largest first, from `detections` with the best first. The less sure one is, the surer the reader has to be."""
+    named = [
+        found
+        for rank, found in enumerate(detections[:MAX_FOUND])
+        if rank < _ALWAYS_READ or found.score >= _LIKELY
     ]
-    # COCO has no kettle, can or carton. One that stands alone is found without the detector, if its kind is plain.
-    if not sightings and (box := _lone_object(photo)):
-        (lone,) = read(head, photo, [box])
-        sightings = [lone] if lone.flags["container"] > 0.99 and max(lone.kinds.values()) > 0.6 else []
+    sightings = [
+        _with_kinds_of(found, sighting)
+        for found, sighting in zip(named, reader.read(photo, [found.box for found in named]), strict=True)
+        if sighting.flags["container"]
+        > (0.1 if found.score >= _SURE else 0.9 if found.score >= _LIKELY else 0.99)
+    ]
     return sorted(sightings, key=lambda sighting: -area(sighting.box))
 
 
-def _lone_object(photo: Photo) -> Box | None:
-    """The box around all that differs from a background of one flat colour, as in a catalogue."""
-    pixels = np.asarray(photo.image.resize((_SKETCH_PX, _SKETCH_PX), reducing_gap=2), float)
-    border = np.ones((_SKETCH_PX, _SKETCH_PX), bool)
-    border[1:-1, 1:-1] = False
-    differs = np.abs(pixels - np.median(pixels[border], axis=0)).max(axis=2) > 10
-    if differs[border].mean() > 0.15 or differs.mean() < 0.02:
-        return None
-    columns, rows = (np.flatnonzero(differs.any(axis=axis)) for axis in (0, 1))
-    corners = np.array([columns[0], rows[0], columns[-1] + 1, rows[-1] + 1]) * np.tile(photo.size_px, 2)
-    x1, y1, x2, y2 = (corners / _SKETCH_PX).round(1).tolist()
-    return (x1, y1, x2, y2) if min(x2 - x1, y2 - y1) >= SMALLEST_PX else None
+def _with_kinds_of(found: Detection, sighting: Sighting) -> Sighting:
+    """The reader knows kinds from renders, and the detector from photos. Its scores are flat, so they count twice."""
+    weights = {
+        kind: chance * max(found.scores[name] for name, kinds in CONTAINERS.items() if kind in kinds) ** 2
+        for kind, chance in sighting.kinds.items()
+    }
+    return replace(sighting, kinds={kind: weight / sum(weights.values()) for kind, weight in weights.items()})

@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from ullage.errors import MissingExtraError, PhotoError
 from ullage.seeing.photo import Photo, PhotoSource, load_photo
-from ullage.seeing.scale import landmarks
+from ullage.seeing.scale import LANDMARKS, landmarks
 from ullage.seeing.scene import Scene
-
-if TYPE_CHECKING:
-    from ullage.seeing.sighting import Detection
 
 MAX_BOXES = 200
 
@@ -36,21 +32,13 @@ def look(
         raise PhotoError(f"{len(checked)} boxes is over the limit of {MAX_BOXES} a photo")
     try:
         from ullage.seeing.detector import detect
-        from ullage.seeing.reader import load_head, read
+        from ullage.seeing.finder import CONTAINERS, find_containers
+        from ullage.seeing.reader import load_reader
     except ModuleNotFoundError as error:
         raise MissingExtraError("vision", error.name) from None
-    head = load_head(model)
-    if checked is None:
-        return look_among(loaded, detect(loaded), model=model)
-    return Scene.of(read(head, loaded, checked), (), loaded.size_px, loaded.focal_px)
-
-
-def look_among(
-    photo: Photo, detections: Sequence[Detection], *, model: str | os.PathLike[str] | None = None
-) -> Scene:
-    """`look`, for a caller that has the photo's detections already."""
-    from ullage.seeing.finder import find_containers
-    from ullage.seeing.reader import load_head
-
-    sightings = find_containers(load_head(model), photo, detections)
-    return Scene.of(sightings, landmarks(detections), photo.size_px, photo.focal_px)
+    reader = load_reader(model)
+    if checked is not None:
+        return Scene.of(reader.read(loaded, checked), (), loaded.size_px, loaded.focal_px)
+    containers, others = detect(loaded, tuple(CONTAINERS), tuple(LANDMARKS))
+    sightings = find_containers(reader, loaded, containers)
+    return Scene.of(sightings, landmarks(others), loaded.size_px, loaded.focal_px)

@@ -1,39 +1,32 @@
-"""The reader's network: a small head that locates a container's parts on frozen DINOv2 patch features."""
+"""The reader's network: a small head that locates a container's parts on the backbone's patch features."""
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import safetensors
 import safetensors.torch
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ullage.errors import ModelError
 from ullage.geometry.shapes import kinds
-from ullage.seeing.pretrained import normalised, pretrained
+from ullage.seeing.backbone import FEATURES, Adapters
 from ullage.seeing.window import CROP_PX
 
-BACKBONE = "facebook/dinov2-small"
 SHIPPED = Path(__file__).with_name("reader.safetensors")
 MASKS = ("section", "outline", "mouth", "surface")
 ROWS = ("base", "rim", "level")
 FLAGS = ("container", "opaque", "shows", "covered", "upright", "empty")
 # The log of nearness, the log of stretch, and the roundness of base and rim (see Section), over their usual sizes.
 VIEW_UNITS = (0.08, 0.15, 0.2, 0.2)
-FEATURES = 3 * 384
 # Standardised features are clipped here, so that training can keep them in one byte each.
 FEATURE_LIMIT = 5.0
-_FORMAT = "ullage-reader-1"
-_LAYERS = (3, 7, 12)
+_FORMAT = 2
 _COLUMNS, _ROWS = CROP_PX[0] // 14, CROP_PX[1] // 14
 TOKENS = 1 + _COLUMNS * _ROWS
 _WIDTH = 128
@@ -47,23 +40,6 @@ class Outputs(NamedTuple):
     kinds: Tensor
     flags: Tensor
     view: Tensor
-
-
-@cache
-def backbone() -> Any:
-    return pretrained("Dinov2Model", BACKBONE, attn_implementation="eager")
-
-
-def features(crops: Sequence[NDArray[np.uint8]], model: Any = None) -> Tensor:
-    """(n, TOKENS, FEATURES): an early, a middle and the last layer, for the class token and then each patch."""
-    model = model or backbone()
-    with torch.inference_mode():
-        states = model(
-            normalised(crops).to(model.device, model.dtype), output_hidden_states=True
-        ).hidden_states
-        return torch.cat(
-            [functional.layer_norm(states[layer].float(), (384,)) for layer in _LAYERS], -1
-        ).cpu()
 
 
 class Head(nn.Module):
@@ -96,21 +72,39 @@ class Head(nn.Module):
         kind, flags, view = facts.split([len(kinds()), len(FLAGS), 4], 1)
         return Outputs(2 * maps[:, : len(MASKS)], 4 * maps[:, len(MASKS) :].mean(3), kind, flags, view)
 
+
+class ReaderNetwork(nn.Module):
+    """All that we train of the reader, and all that its file holds."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.head, self.adapters = Head(), Adapters()
+
     def save(self, path: Path) -> None:
         weights = {name: value.half().contiguous() for name, value in self.state_dict().items()}
-        path.write_bytes(safetensors.torch.save(weights, {"format": _FORMAT, "kinds": json.dumps(kinds())}))
+        path.write_bytes(safetensors.torch.save(weights, _metadata(_FORMAT)))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Head:
-        head = cls()
+    def load(cls, path: str | os.PathLike[str]) -> ReaderNetwork:
+        # New layers draw their first weights, which must not move the caller's seeded generator.
+        with torch.random.fork_rng(devices=()):
+            network = cls()
         try:
             with safetensors.safe_open(path, "pt") as file:
-                if file.metadata() != {"format": _FORMAT, "kinds": json.dumps(kinds())}:
-                    raise ModelError(f"{path}: not a photo reader that this release reads ({_FORMAT})")
-                head.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+                if file.metadata() not in (_metadata(1), _metadata(_FORMAT)):
+                    raise ModelError(
+                        f"{path}: not a photo reader of format 1 to {_FORMAT}, which this release reads"
+                    )
+                # Format 1 is a head alone, for the unchanged backbone.
+                part = network.head if file.metadata() == _metadata(1) else network
+                part.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
         except (OSError, RuntimeError, safetensors.SafetensorError) as error:
             raise ModelError(f"{path}: cannot read it as a photo reader's weights: {error}") from None
-        return head.eval()
+        return network.eval()
+
+
+def _metadata(version: int) -> dict[str, str]:
+    return {"format": f"ullage-reader-{version}", "kinds": json.dumps(kinds())}
 
 
 class _Local(nn.Module):

@@ -14,15 +14,16 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from transformers.utils import logging
 
-from ullage.errors import MissingExtraError, ModelError
+from ullage.errors import ModelError
 
-_IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406]) * 255
-_IMAGENET_SPREAD = torch.tensor([0.229, 0.224, 0.225]) * 255
+# The mean and the spread of red, green and blue that a family of models expects.
+IMAGENET = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]) * 255
+CLIP = torch.tensor([[0.48145466, 0.4578275, 0.40821073], [0.26862954, 0.26130258, 0.27577711]]) * 255
 
 
 class _Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
-        if input.dtype != torch.float32 or not input.is_cpu:
+        if input.dtype != torch.float32 or not input.is_cpu or input.requires_grad:
             return super().forward(input)
         return super().forward(input.to_mkldnn()).to_dense()
 
@@ -59,9 +60,6 @@ def loading(name: str) -> Iterator[None]:
         enable_progress_bars()
     try:
         yield
-    except ImportError as error:
-        # Transformers imports a model's own needs only as it builds the model, and leaves the error unnamed.
-        raise MissingExtraError("vision", error.name or "timm with torchvision") from error
     except OSError as error:
         raise ModelError(
             f"cannot load the pretrained model {name}, which is downloaded on first use. Connect to the network "
@@ -74,8 +72,6 @@ def loading(name: str) -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def normalised(pictures: Sequence[NDArray[np.uint8]]) -> Tensor:
-    """RGB pictures of one size as the (n, 3, height, width) input of a network trained on ImageNet."""
-    return ((torch.from_numpy(np.stack(pictures)).float() - _IMAGENET_MEAN) / _IMAGENET_SPREAD).permute(
-        0, 3, 1, 2
-    )
+def normalised(pictures: Sequence[NDArray[np.uint8]], usual: Tensor = IMAGENET) -> Tensor:
+    """RGB pictures of one size as a network's (n, 3, height, width) input."""
+    return ((torch.from_numpy(np.stack(pictures)).float() - usual[0]) / usual[1]).permute(0, 3, 1, 2)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,46 +15,66 @@ import torch
 from ullage.errors import ModelError
 from ullage.geometry.container import Floats
 from ullage.geometry.shapes import kinds
-from ullage.seeing.network import FLAGS, SHIPPED, VIEW_UNITS, Head, Outputs, features
+from ullage.seeing.backbone import features, load_backbone
+from ullage.seeing.network import FLAGS, SHIPPED, VIEW_UNITS, Head, Outputs, ReaderNetwork
 from ullage.seeing.photo import Photo
+from ullage.seeing.pretrained import normalised
 from ullage.seeing.section import STATIONS, Box, Point, Section, off_axis
 from ullage.seeing.sighting import Sighting
 from ullage.seeing.window import GRID, Window
 
 # Boxes go through the network this many at a time, which bounds its memory.
 _BATCH = 4
+_LOWER_ROWS = 2
 _COLUMNS, _ROWS = (np.arange(count) + 0.5 for count in GRID)
 
 
-def load_head(model: str | os.PathLike[str] | None = None) -> Head:
+@dataclass(frozen=True)
+class Reader:
+    """A head, and the backbone whose features it was trained on."""
+
+    backbone: Any
+    head: Head
+
+    def read(self, photo: Photo, boxes: Sequence[Box]) -> list[Sighting]:
+        return [placed(each, photo.size_px[1], photo.focal_px) for each in self.read_crops(photo, boxes)]
+
+    def read_crops(self, photo: Photo, boxes: Sequence[Box]) -> Iterator[Sighting]:
+        """As if the camera were aimed at each box. Each is read twice, and the two views are averaged.
+
+        The second view is mirrored, and half a patch lower. A false level seldom survives that, so it widens the range.
+        """
+        for first in range(0, len(boxes), _BATCH):
+            batch = boxes[first : first + _BATCH]
+            windows = [Window.around(box) for box in batch]
+            lower = [replace(window, y=window.y + _LOWER_ROWS * window.cell_px[1]) for window in windows]
+            crops = [window.crop(photo.image, photo.size_px) for window in windows]
+            crops += [window.crop(photo.image, photo.size_px)[:, ::-1] for window in lower]
+            with torch.inference_mode():
+                raw = features(self.backbone, normalised(crops)).cpu()
+                log_aspects = torch.tensor([window.log_aspect for window in windows] * 2)
+                outputs = self.head(self.head.standardised(raw), log_aspects)
+                aligned = (torch.arange(GRID[1]) - _LOWER_ROWS).clamp(min=0)
+                outputs.masks[len(batch) :] = outputs.masks[len(batch) :, :, aligned].flip(3)
+                outputs.rows[len(batch) :] = outputs.rows[len(batch) :, :, aligned]
+            for index, (box, window) in enumerate(zip(batch, windows, strict=True)):
+                yield decode(Outputs(*(part[index :: len(batch)] for part in outputs)), box, window)
+
+
+def load_reader(model: str | os.PathLike[str] | None = None) -> Reader:
     """The shipped weights, or those in `model`. A file is read once, and again if it changes."""
     path = SHIPPED if model is None else Path(model)
     try:
-        return _load_head(path.resolve(), path.stat().st_mtime_ns)
+        return _load_reader(path.resolve(), path.stat().st_mtime_ns)
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror}") from None
 
 
-@lru_cache(maxsize=4)
-def _load_head(path: Path, _version: int) -> Head:
-    return Head.load(path)
-
-
-def read(head: Head, photo: Photo, boxes: Sequence[Box]) -> list[Sighting]:
-    """Each box is read as it is and in a mirror, and the two are averaged."""
-    sightings = []
-    for first in range(0, len(boxes), _BATCH):
-        batch = boxes[first : first + _BATCH]
-        windows = [Window.around(box) for box in batch]
-        crops = [window.crop(photo.image, photo.size_px) for window in windows]
-        with torch.inference_mode():
-            standardised = head.standardised(features(crops + [crop[:, ::-1] for crop in crops]))
-            outputs = head(standardised, torch.tensor([window.log_aspect for window in windows] * 2))
-            outputs.masks[len(batch) :] = outputs.masks[len(batch) :].flip(3)
-        for index, (box, window) in enumerate(zip(batch, windows, strict=True)):
-            sighting = decode(Outputs(*(part[index :: len(batch)] for part in outputs)), box, window)
-            sightings.append(placed(sighting, photo.size_px[1], photo.focal_px))
-    return sightings
+@lru_cache(maxsize=2)
+def _load_reader(path: Path, _version: int) -> Reader:
+    network, backbone = ReaderNetwork.load(path), load_backbone()
+    network.adapters.merge_into(backbone)
+    return Reader(backbone, network.head)
 
 
 def placed(sighting: Sighting, photo_height_px: float, focal_px: float) -> Sighting:

@@ -13,7 +13,7 @@ from ullage.seeing.sighting import Detection
 from ullage.seeing.sizes import Estimate
 
 # The longer side of an object's box in millimetres, and the spread of its log, foreshortening included.
-_LANDMARKS = {
+LANDMARKS = {
     "apple": (78, 0.13),
     "orange": (76, 0.16),
     "banana": (170, 0.22),
@@ -30,7 +30,7 @@ _LANDMARKS = {
     "scissors": (165, 0.27),
     "toothbrush": (165, 0.25),
 }
-_LANDMARK_SCORE = 0.9
+_LANDMARK_SCORE = 0.4
 # Two objects side by side still differ this much in distance.
 _NEIGHBOUR_SPREAD = 0.05
 
@@ -52,8 +52,8 @@ def landmarks(detections: Sequence[Detection]) -> tuple[Cue, ...]:
     """The detected objects whose size is common knowledge."""
     cues = []
     for found in detections:
-        if found.category in _LANDMARKS and found.score >= _LANDMARK_SCORE:
-            (size_mm, spread), (x1, y1, x2, y2) = _LANDMARKS[found.category], found.box
+        if found.category in LANDMARKS and found.score >= _LANDMARK_SCORE:
+            (size_mm, spread), (x1, y1, x2, y2) = LANDMARKS[found.category], found.box
             cues.append(Cue(found.box, Estimate(math.log(size_mm / max(x2 - x1, y2 - y1)), spread)))
     return tuple(cues)
 

@@ -24,8 +24,8 @@ from ullage.seeing.sizes import Estimate, likely_height, typical
 _MEASURED_SPREAD, _SHAPE_SPREAD = 0.015, 0.1
 # How much of the height the rim's and the base's own errors add to each side of the level's range.
 _LEVEL_SLACK = 0.015
-# A fill whose range is wider than this says next to nothing.
-_WIDEST_FILL_RANGE = 0.8
+# With a range wider than this, a fill is little nearer the truth than "half full" is.
+_WIDEST_FILL_RANGE = 0.6
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from ullage.seeing.section import Box, Point, Section
 
@@ -24,11 +25,18 @@ class Sighting:
 
 @dataclass(frozen=True)
 class Detection:
-    """An object of one of COCO's categories."""
+    """An object, and how well each of some names fits it, from 0 to 1."""
 
     box: Box
-    category: str
-    score: float
+    scores: dict[str, float]
+
+    @cached_property
+    def category(self) -> str:
+        return max(self.scores, key=self.scores.__getitem__)
+
+    @property
+    def score(self) -> float:
+        return self.scores[self.category]
 
 
 def overlap(one: Box, other: Box) -> float:

@@ -9,20 +9,23 @@ from PIL import Image
 
 from ullage import Container
 from ullage.apps.cli import main
+from ullage.apps.photo_demo import SCENES
 from ullage.learning.fitting import Schedule
 from ullage.learning.photos import coqe
+from ullage.learning.photos.clip_sections import with_sections
 from ullage.learning.photos.coco import CATEGORIES
 from ullage.learning.photos.context import context_of
+from ullage.learning.photos.disguises import disguised
 from ullage.learning.photos.frames import VALIDATION, write_frames
 from ullage.learning.photos.paper_networks import Design, PaperNetwork
 from ullage.learning.photos.paper_tasks import Query, Question, inputs
-from ullage.learning.photos.samples import container_sample
+from ullage.learning.photos.samples import container_sample, samples
 from ullage.learning.photos.train_paper import Recipe, inverse_frequency, sequence_loss, train_paper
 from ullage.learning.sound_of_water import load_clips
-from ullage.seeing.network import Outputs
+from ullage.seeing.network import Outputs, ReaderNetwork
 from ullage.seeing.photo import load_photo
-from ullage.seeing.reader import decode
-from ullage.seeing.sighting import Detection
+from ullage.seeing.reader import decode, load_reader
+from ullage.seeing.sighting import Detection, overlap
 from ullage.seeing.window import Window
 
 
@@ -52,7 +55,7 @@ def test_perfect_outputs_decode_to_the_true_shape_and_level(renders, monkeypatch
     for example in examples:
         owners = Image.open(coqe.beside(example.image, "masks"))
         _, target = container_sample(
-            np.random.default_rng(0), Image.open(example.image), owners, example.truth
+            np.random.default_rng(0), load_photo(example.image), owners, example.truth
         )
         rows = -0.5 * (np.arange(64) + 0.5 - target["rows"][:, None]) ** 2
         masks = torch.logit(torch.tensor(target["masks"] / 255), 1e-6)
@@ -69,8 +72,48 @@ def test_perfect_outputs_decode_to_the_true_shape_and_level(renders, monkeypatch
         assert seen.section.height_share(seen.level[1]) == pytest.approx(truth.height_share, abs=0.01)
 
 
+def test_a_box_that_is_taught_as_no_container_holds_none_of_the_photos_others(renders, monkeypatch):
+    windows = []
+    monkeypatch.setattr("ullage.learning.photos.samples._NO_CONTAINER_SHARE", 1)
+    monkeypatch.setattr("ullage.learning.photos.samples._loosened", lambda _, box: windows.append(box) or box)
+    rng, checked = np.random.default_rng(0), 0
+    for _, examples in coqe.by_photo(coqe.read_examples(renders, "train")) * 5:
+        if list(samples(rng, examples[:1]))[-1][1]["flags"][0] == 0:
+            assert max(overlap(windows[-1], each.box) for each in examples) < 0.4
+            checked += 1
+    assert checked > 10
+
+
+def test_a_disguise_leaves_the_surroundings_alone_unless_it_is_a_hand():
+    crop, body = np.full((224, 168, 3), 128, np.uint8), np.zeros((224, 168))
+    body[20:200, 30:140] = 1
+    changed = [
+        (disguised(np.random.default_rng(seed), crop, body, 6) != crop).any(axis=2) for seed in range(40)
+    ]
+    assert all(each[body == 1].any() for each in changed)
+    assert 0 < sum(each[body == 0].any() for each in changed) < 10
+
+
+def test_the_frames_of_a_clip_share_one_section_that_is_near_the_truth(tmp_path):
+    truth = json.loads((SCENES / "0.json").read_text())[0]
+    box, frames = tuple(truth["box"]), []
+    for index, gain in enumerate((0.7, 1, 1.2)):
+        Image.open(SCENES / "0.jpg").point(lambda value, gain=gain: value * gain).save(
+            tmp_path / f"clip@{index}.png"
+        )
+        label = coqe.Truth(box, "cup", "cup", Container.frustum(height_mm=90, top_diameter_mm=70), 0.5, False)
+        frames.append(coqe.Example(tmp_path / f"clip@{index}.png", box, 350, 5, 3, None, label))
+    taught = with_sections(load_reader(), frames, tmp_path / "sections.json")
+    (section,) = {each.truth.section for each in taught}
+    shape = Container.from_profile(section.profile() * truth["height_mm"])
+    assert shape.capacity_ml == pytest.approx(truth["capacity_ml"], rel=0.2)
+    assert with_sections(None, frames, tmp_path / "sections.json") == taught
+
+
 def test_the_reader_and_the_papers_networks_train_and_are_scored_together(renders, tmp_path, capsys):
-    assert main(["train-photos", "reader", str(renders), "--work", str(tmp_path), "--steps", "2"]) == 0
+    steps = ["--head-steps", "2", "--steps", "1"]
+    assert main(["train-photos", "reader", str(renders), "--work", str(tmp_path), *steps]) == 0
+    assert all(up.any() for up in ReaderNetwork.load(tmp_path / "reader.safetensors").adapters.ups)
     paper = [
         "train-photos",
         "paper",
@@ -94,6 +137,18 @@ def test_the_reader_and_the_papers_networks_train_and_are_scored_together(render
     assert figures["volume, mean per-class %"]["box_regression"] is not None
     assert figures["comparison, mean per-class %"]["crc"] is not None
     assert figures["pouring, exact sequence, %"]["crc"] <= figures["pouring, within 4 edits, %"]["crc"]
+
+
+def test_a_set_of_photos_is_scored_on_its_words_and_may_label_a_speck(tmp_path, capsys):
+    truths = [truth for truth in json.loads((SCENES / "0.json").read_text()) if truth["fill"] is not None]
+    least, most = (pick(truths, key=lambda truth: truth["fill"])["box"] for pick in (min, max))
+    rows = [(*least, "low"), (*most, "full"), (795, 596, 800, 600, "")]
+    lines = [",".join(map(str, (SCENES / "0.jpg", *row))) for row in rows]
+    (tmp_path / "manifest.csv").write_text("\n".join(["file,x1,y1,x2,y2,fill_label", *lines]))
+    assert main(["evaluate-photos", str(tmp_path), "--json"]) == 0
+    figures = {row["measure"]: row for row in map(json.loads, capsys.readouterr().out.splitlines())}
+    assert (figures["boxes found, %"]["count"], figures["boxes found, %"]["ours"]) == (2, 100)
+    assert figures["fill, rank correlation with its word"]["ours"] == 1
 
 
 def test_the_papers_settings_keep_the_best_network_on_the_val_split(renders, tmp_path):
@@ -129,11 +184,13 @@ def test_inverse_frequency_makes_each_class_weigh_the_same():
     )
 
 
-def test_the_context_outlines_a_detected_object():
+def test_the_context_outlines_a_detected_object(monkeypatch):
+    orange = Detection((20, 60, 180, 220), {"orange": 0.5})
+    monkeypatch.setattr("ullage.learning.photos.context.detect", lambda *_: [[orange]])
     rows, columns = np.mgrid[:280, :280]
     disc = np.hypot(rows - 140, columns - 100) < 80
     pixels = np.where(disc[..., None], (240, 130, 20), (225, 230, 235)).astype(np.uint8)
-    context = np.asarray(context_of(load_photo(pixels), [Detection((20, 60, 180, 220), "orange", 0.99)]))
+    context = np.asarray(context_of(load_photo(pixels)))
     assert ((context == CATEGORIES.index("orange")) == disc[5::10, 5::10]).mean() > 0.96
 
 

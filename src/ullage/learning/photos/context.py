@@ -1,11 +1,10 @@
 """The COCO instance masks of a real photo.
 
-The paper used MultiPath; here DETR finds objects and SAM 2 outlines them.
+The paper used MultiPath; here OWL-ViT finds objects and SAM 2 outlines them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,12 +19,12 @@ from ullage.learning.photos.coqe import beside
 from ullage.seeing.detector import detect
 from ullage.seeing.photo import Photo, load_photo
 from ullage.seeing.pretrained import loading, normalised, pretrained
-from ullage.seeing.sighting import Detection, area
+from ullage.seeing.sighting import area
 
 SEGMENTER = "facebook/sam2.1-hiera-tiny"
 # A quarter of SAM's own size, and a sixteenth of its time: the masks end up 28 pixels across.
 _SIZE_PX = 256
-_LEAST_SCORE, _MOST_OBJECTS = 0.8, 12
+_LEAST_SCORE, _MOST_OBJECTS = 0.2, 12
 
 
 def stored_context(image: Path) -> Image.Image:
@@ -34,13 +33,13 @@ def stored_context(image: Path) -> Image.Image:
     if not path.exists():
         photo = load_photo(image)
         path.parent.mkdir(exist_ok=True)
-        context_of(photo, detect(photo)).save(path)
+        context_of(photo).save(path)
     with Image.open(path) as stored:
         return stored.copy()
 
 
-def context_of(photo: Photo, detections: Sequence[Detection]) -> Image.Image:
-    sure = [found for found in detections if found.score >= _LEAST_SCORE and found.category in CATEGORIES]
+def context_of(photo: Photo) -> Image.Image:
+    sure = [found for found in detect(photo, CATEGORIES[1:])[0] if found.score >= _LEAST_SCORE]
     # Small objects are painted last, since they stand in front of tables and people.
     sure = sorted(sure[:_MOST_OBJECTS], key=lambda found: -area(found.box))
     owners = np.zeros((_SIZE_PX // 4, _SIZE_PX // 4), np.uint8)

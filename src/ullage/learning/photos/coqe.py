@@ -60,9 +60,7 @@ class Truth:
 
     @classmethod
     def from_json(cls, fields: Row) -> Truth:
-        section = fields["section"] and Section(
-            **{name: _frozen(value) for name, value in fields["section"].items()}
-        )
+        section = fields["section"] and section_from(fields["section"])
         shape = Container.from_profile(fields["shape"]["profile"])
         converted: Row = {"box": tuple(fields["box"]), "shape": shape, "section": section}
         return cls(**fields | converted)
@@ -91,9 +89,18 @@ class Pouring:
     sequence: tuple[int, ...]
 
 
+def section_from(fields: Row) -> Section:
+    return Section(**{name: _frozen(value) for name, value in fields.items()})
+
+
+def clip_of(image: Path) -> str:
+    """The frames `clip@1`, `clip@2`, … are of one clip. Any other photo is a clip of its own."""
+    return image.stem.partition("@")[0]
+
+
 def beside(image: Path, kind: str) -> Path:
-    """Where a photo's "masks" or "context" picture lies. The frames `clip@1`, `clip@2`, … share theirs."""
-    return image.parent.parent / kind / f"{image.stem.partition('@')[0]}.png"
+    """Where a photo's "masks" or "context" picture lies. The frames of a clip share theirs."""
+    return image.parent.parent / kind / f"{clip_of(image)}.png"
 
 
 def comparison(source: Truth, target: Truth) -> int:

@@ -23,7 +23,6 @@ STRAIGHT_CUP = "straight-walled cup"
 VALIDATION = {f"container_{number}" for number in (6, 13, 18, 23, 27, 39, 43, 46)}
 # Listed as cylinders or cones, but visibly curved: their listed sizes give no fair capacity.
 _ROUNDED = {f"container_{number}" for number in (2, 4, 13, 15, 39, 47)}
-_MOST_CLIPS = 14
 
 
 def write_frames(data: Path, labels: Path, folder: Path, *, seed: int = 0) -> dict[str, int]:
@@ -51,11 +50,8 @@ def write_frames(data: Path, labels: Path, folder: Path, *, seed: int = 0) -> di
         else:
             # Many pours into one cup add less than their number.
             total = (
-                math.sqrt(len(clips))
-                * (42 if clips[0].see_through else 18)
-                / (1 if split == "train" else 2.5)
+                math.sqrt(len(clips)) * (100 if clips[0].see_through else 20) / (1 if split == "train" else 4)
             )
-            clips = [clips[index] for index in rng.permutation(len(clips))[:_MOST_CLIPS]]
             count = math.ceil(total / len(clips))
         for clip in clips:
             scenes[split] += _frames(clip, labels, depths_mm.get(clip.name), folder, count, rng)

@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageEnhance, ImageFilter
 
-from ullage.geometry.container import Floats
 from ullage.geometry.shapes import kinds
-from ullage.learning.photos.bands import banded
-from ullage.learning.photos.coqe import Truth
+from ullage.learning.photos.coco import CATEGORIES
+from ullage.learning.photos.coqe import Example, Truth, beside
+from ullage.learning.photos.disguises import disguised
+from ullage.learning.photos.masks import disc_mask, outline_mask, section_mask
 from ullage.seeing.network import FLAGS, MASKS, ROWS, VIEW_UNITS
-from ullage.seeing.photo import USUAL_FOCAL
-from ullage.seeing.section import STATIONS, Box, Section, off_axis
-from ullage.seeing.sighting import overlap
+from ullage.seeing.photo import Photo, load_photo
+from ullage.seeing.section import Box, off_axis
 from ullage.seeing.window import CROP_PX, GRID, Window
+from ullage.simulation.rendering.room import PROPS
 
-# NaN, or a kind of −1, marks a label that is not known. `height_share` stands in for the level's row in real frames.
+# NaN, or a kind of −1, marks a label that is not known. `height_share` stands in for an unknown level's row.
 TARGET = np.dtype(
     [
         ("log_aspect", "f4"),
+        ("rendered", "?"),
         ("masks", "u1", (len(MASKS), GRID[1], GRID[0])),
         ("rows", "f4", (len(ROWS),)),
         ("height_share", "f4"),
@@ -32,78 +36,84 @@ TARGET = np.dtype(
     ]
 )
 Sample = tuple[NDArray[np.uint8], NDArray[Any]]
-_CELLS = np.stack(np.meshgrid(*(np.arange(count) + 0.5 for count in GRID)), axis=-1)
+_NO_CONTAINER_SHARE = 0.07
+
+
+def samples(rng: np.random.Generator, examples: Sequence[Example]) -> Iterator[Sample]:
+    """One of each of a photo's `examples`, and now and then one of a box that holds no container."""
+    path, truths = examples[0].image, [example.truth for example in examples if example.truth]
+    photo = load_photo(path)
+    owners = Image.open(beside(path, "masks")) if truths[0].owner else None
+    yield from (container_sample(rng, photo, owners, truth) for truth in truths)
+    if rng.random() < _NO_CONTAINER_SHARE:
+        taken = np.array(owners or Image.new("L", photo.size_px)) > 0
+        for x1, y1, x2, y2 in np.rint([truth.box for truth in truths]).clip(0).astype(int):
+            taken[y1:y2, x1:x2] = True
+        box = (owners and _prop_box(rng, owners, path)) or _background_box(rng, taken)
+        if box:
+            window = Window.around(_loosened(rng, box))
+            target = _blank(window)
+            target["flags"][0] = 0
+            yield _finished(rng, window.crop(photo.image, photo.size_px), target, rendered=owners is not None)
 
 
 def container_sample(
-    rng: np.random.Generator,
-    image: Image.Image,
-    owners: Image.Image | None,
-    truth: Truth,
-    *,
-    bands: bool = False,
+    rng: np.random.Generator, photo: Photo, owners: Image.Image | None, truth: Truth
 ) -> Sample:
     """`owners` is the photo's mask, which renders have."""
     window = Window.around(_loosened(rng, truth.box))
-    target = _blank(window)
-    share = truth.height_share
-    target["kind"] = kinds().index(truth.kind) if truth.kind in kinds() else -1
-    target["height_share"] = np.nan if share is None else share
+    target, section, share = _blank(window), truth.section, truth.height_share
     empty = np.nan if share is None or 0 < share < 0.04 else share == 0
     shows = truth.fill is not None if truth.upright else np.nan
     target["flags"] = (1, truth.opaque, shows, truth.covered, truth.upright, empty)
-    if truth.section and owners:
-        section = truth.section
+    target["kind"] = kinds().index(truth.kind) if truth.kind in kinds() else -1
+    if share is not None and not owners:
+        # A real frame's section has only the perspective that the network can see, so the rest is put in here.
+        top, bottom = np.interp((0.1, 0.9), (0, 1), truth.box[1::2])
+        nearer = off_axis(top, bottom, photo.size_px[1], photo.focal_px)[0]
+        share /= nearer - (nearer - 1) * share
+    target["height_share"] = np.nan if share is None else share
+    # Where no section is known, the middle of the box stands in for the body.
+    body = np.outer(np.ones(GRID[1]), np.clip(8 - 22 * np.abs(np.linspace(-0.5, 0.5, GRID[0])), 0, 1))
+    sag_px = rng.uniform(0, 14)
+    if section:
         level = np.nan if share is None else section.along(share)
         target["rows"] = window.to_grid(np.array([section.centre_px(along) for along in (0, 1, level)]))[:, 1]
         target["view"] = (
             np.array([np.log(section.nearness), np.log(section.stretch), *section.roundness]) / VIEW_UNITS
         )
-        own = Image.fromarray(np.uint8(255) * (np.asarray(owners) == truth.owner))
-        region = (window.x, window.y, window.x + window.width, window.y + window.height)
-        outline = own.transform(CROP_PX, Image.Transform.EXTENT, region, Image.Resampling.BILINEAR)
-        target["masks"] = [
-            255 * _section_mask(section, window),
-            np.asarray(outline.resize(GRID, Image.Resampling.BOX)),
-            255 * _disc_mask(section, window, 1.0),
-            255 * _disc_mask(section, window, level) if share else np.zeros(GRID[::-1]),
-        ]
-    elif share is not None:
-        # The loss knows only the perspective that the network can see, so the rest is put in here.
-        top, bottom = np.interp((0.1, 0.9), (0, 1), truth.box[1::2])
-        nearer = off_axis(top, bottom, image.height, USUAL_FOCAL * max(image.size))[0]
-        target["height_share"] = share / (nearer - (nearer - 1) * share)
-    crop = window.crop(image)
-    if bands and truth.section:
-        body = (
-            np.asarray(Image.fromarray(target["masks"][1]).resize(CROP_PX, Image.Resampling.BILINEAR)) / 255
-        )
-        sag_px = (
-            np.mean(truth.section.roundness) * np.median(truth.section.radii_px) * CROP_PX[1] / window.height
-        )
-        crop = banded(rng, crop, body, float(sag_px))
-    elif bands and rng.random() < 0.5:
-        # A real frame has no outline, so the middle of its box stands in for one.
-        body = np.outer(
-            np.ones(CROP_PX[1]), np.clip(8 - 22 * np.abs(np.linspace(-0.5, 0.5, CROP_PX[0])), 0, 1)
-        )
-        crop = banded(rng, crop, body, rng.uniform(0, 14))
+        outline = outline_mask(owners, truth.owner, window) if owners else np.zeros(GRID[::-1])
+        surface = disc_mask(section, window, level) if share else np.zeros(GRID[::-1])
+        masks = [section_mask(section, window), outline, disc_mask(section, window, 1.0), surface]
+        target["masks"], target["rendered"] = 255 * np.array(masks), owners is not None
+        body = outline if owners else section_mask(section, window, wall=1.07)
+        sag_px = float(np.mean(section.roundness) * np.median(section.radii_px)) * CROP_PX[1] / window.height
+    crop = window.crop(photo.image, photo.size_px)
+    if truth.upright and rng.random() < (0.1 if truth.opaque else 0.2 if owners else 0.4):
+        body = np.asarray(Image.fromarray(body.astype("f4")).resize(CROP_PX, Image.Resampling.BILINEAR))
+        crop = disguised(rng, crop, body, sag_px)
     return _finished(rng, crop, target, rendered=owners is not None)
 
 
-def background_sample(
-    rng: np.random.Generator, image: Image.Image, boxes: list[Box], *, rendered: bool
-) -> Sample | None:
-    """A box that frames none of `boxes`, if a few tries find one."""
+def _prop_box(rng: np.random.Generator, owners: Image.Image, path: Path) -> Box | None:
+    """Around one of a render's fruits, books or other props, if it has one in plain sight."""
+    with Image.open(beside(path, "context")) as context:
+        coarse = np.asarray(owners.resize(context.size, Image.Resampling.NEAREST))
+        props = coarse[np.isin(np.asarray(context), [CATEGORIES.index(name) for name in PROPS])]
+    if len(props) < 6:
+        return None
+    rows, columns = np.nonzero(np.asarray(owners) == rng.choice(props))
+    return columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+
+
+def _background_box(rng: np.random.Generator, taken: NDArray[np.bool_]) -> Box | None:
+    """A box with next to none of the `taken` pixels in it, if a few tries find one."""
+    size_px = taken.shape[::-1]
     for _ in range(20):
-        size = np.minimum(np.exp(rng.uniform(3.4, 5.4) + rng.normal(0, 0.3, 2)), image.size)
-        x, y = rng.uniform(0, image.size - size + 1e-6)
-        box = (x, y, x + size[0], y + size[1])
-        if all(overlap(box, other) < 0.08 for other in boxes):
-            window = Window.around(box)
-            target = _blank(window)
-            target["flags"][0] = 0
-            return _finished(rng, window.crop(image), target, rendered=rendered)
+        size = np.minimum(np.exp(rng.uniform(3.4, 5.4) + rng.normal(0, 0.3, 2)), size_px)
+        x, y = rng.uniform(0, size_px - size + 1e-6)
+        if taken[int(y) : int(y + size[1]), int(x) : int(x + size[0])].mean() < 0.15:
+            return x, y, x + size[0], y + size[1]
     return None
 
 
@@ -123,30 +133,12 @@ def _loosened(rng: np.random.Generator, box: Box) -> Box:
     return x1, y1, x2, y2
 
 
-def _section_mask(section: Section, window: Window) -> Floats:
-    """The interior's width on each row. It runs on past both ends, so that the widths there stay whole."""
-    (base_x, base_y), (rim_x, rim_y) = window.to_grid(np.array([section.base_px, section.rim_px]))
-    along = (base_y - _CELLS[:, :1, 1]) / (base_y - rim_y)
-    radii = np.interp(along, STATIONS, section.radii_px) / window.cell_px[0]
-    return np.clip(radii + 0.5 - np.abs(_CELLS[..., 0] - base_x - (rim_x - base_x) * along), 0, 1)
-
-
-def _disc_mask(section: Section, window: Window, along: float) -> Floats:
-    side, top = window.to_grid(section.ring_px(along, 5)[:2]) - (
-        centre := window.to_grid(np.array(section.centre_px(along)))
-    )
-    across = (_CELLS[..., 0] - centre[0]) / side[0]
-    half_height = (abs(top[1]) + 0.5) * np.sqrt(np.maximum(1 - across**2, 0))
-    return np.clip(half_height + 0.5 - np.abs(_CELLS[..., 1] - centre[1] - across * side[1]), 0, 1) * (
-        abs(across) < 1
-    )
-
-
 def _finished(
     rng: np.random.Generator, crop: NDArray[np.uint8], target: NDArray[Any], *, rendered: bool
 ) -> Sample:
     """Mirror, and spoil as cameras do. A real frame has been through a camera already, so it is spoilt less."""
-    image = Image.fromarray(crop)
+    # The real frames come from a few rooms, whose colours must not become a cue.
+    image = Image.fromarray(crop[..., rng.permutation(3)] if not rendered and rng.random() < 0.25 else crop)
     middle = float(crop.mean()) / 255
     levels = middle + (np.arange(256) / 255 - middle) * np.exp(rng.normal(0.15 * rendered, 0.22))
     curves = [

@@ -1,6 +1,7 @@
 """Scores the reader and the paper's networks on sets of real photos, each a folder with a `manifest.csv`.
 
-A set is scored on whatever labels its manifest has: boxes, `surface_polygon`, `liquid_ml`, `capacity_ml`, `opaque`.
+A set is scored on whatever labels its manifest has: boxes, `surface_polygon`, `liquid_ml`, `fill_label`,
+`capacity_ml`, `opaque`.
 """
 
 from __future__ import annotations
@@ -23,14 +24,14 @@ from ullage.learning.photos.context import context_of
 from ullage.learning.photos.figures import Figure, Rivals, capacity_figures, meanings
 from ullage.learning.photos.paper_tasks import Query, Question
 from ullage.learning.progress import progress
-from ullage.seeing.detector import detect
-from ullage.seeing.looking import look, look_among
-from ullage.seeing.photo import load_photo
+from ullage.seeing.looking import look
+from ullage.seeing.photo import SMALLEST_PX, load_photo
 from ullage.seeing.section import Box
 from ullage.seeing.seen import SeenContainer
 from ullage.seeing.sighting import overlap
 
 _SMALLEST_PX, _LEAST_OVERLAP = 30, 0.5
+_GRADES = ("empty", "low", "half", "full", "overflowing")
 
 
 @dataclass(frozen=True)
@@ -57,16 +58,16 @@ def score_photos(folder: Path, rivals: Rivals, model: Path | None = None) -> lis
     cases, reported = [], 0
     for path, group in progress(photos, f"Reading {folder.name}"):
         photo = load_photo(path)
-        detections = detect(photo)
-        found = look_among(photo, detections, model=model).containers
+        found = look(photo, model=model).containers
         reported += len(found)
         judged = any(
-            group[0].get(label) is not None for label in ("surface_polygon", "liquid_ml", "capacity_ml")
+            group[0].get(label) is not None
+            for label in ("surface_polygon", "liquid_ml", "fill_label", "capacity_ml")
         )
-        context = context_of(photo, detections) if rivals and judged else None
+        context = context_of(photo) if rivals and judged else None
         if boxes := [box for row in group if (box := _box(row))]:
             hits = [any(overlap(box, each.box) >= _LEAST_OVERLAP for each in found) for box in boxes]
-            seen = look(photo, boxes, model=model).containers
+            seen = look(photo, [_widened(box, photo.size_px) for box in boxes], model=model).containers
         else:
             hits, seen = [bool(found)], found or look(photo, [(0, 0, *photo.size_px)], model=model).containers
         for row, each, hit in zip(group, seen, hits, strict=False):
@@ -75,6 +76,7 @@ def score_photos(folder: Path, rivals: Rivals, model: Path | None = None) -> lis
         _finding(cases, reported),
         _lines(cases, rivals),
         _amounts(cases, rivals),
+        _grades(cases, rivals),
         _opacity(cases, rivals),
     )
     figures = [
@@ -138,11 +140,7 @@ def _amounts(cases: list[_Case], rivals: Rivals) -> Scores:
         [case.seen.capacity_ml / 2 if case.seen.liquid_ml is None else case.seen.liquid_ml for case in cases]
     )
     guesses_ml["constant"] = np.full(len(cases), np.median(truths_ml))
-    ranks = {
-        column: float(spearmanr(values, truths_ml).statistic) if np.ptp(values) else 0.0
-        for column, values in guesses_ml.items()
-    }
-    yield "millilitres, rank correlation", len(cases), ranks
+    yield "millilitres, rank correlation", len(cases), _rank_correlations(guesses_ml, truths_ml)
     yield (
         "millilitres, mean error",
         len(cases),
@@ -156,6 +154,24 @@ def _amounts(cases: list[_Case], rivals: Rivals) -> Scores:
         len(cases),
         {column: float(np.abs(values - truths_ml).mean()) for column, values in scaled_ml.items()},
     )
+
+
+def _grades(cases: list[_Case], rivals: Rivals) -> Scores:
+    """For sets whose fill is only a word. "Can't tell" counts as half full."""
+    cases = [case for case in cases if case.row.get("fill_label") in _GRADES]
+    if not cases:
+        return
+    truths = np.array([_GRADES.index(case.row["fill_label"]) for case in cases], float)
+    ours = np.nan_to_num(np.array([case.seen.fill for case in cases], float), nan=0.5)
+    guesses = {"ours": ours, **_rival(rivals, "content", cases), "constant": np.zeros(len(cases))}
+    yield "fill, rank correlation with its word", len(cases), _rank_correlations(guesses, truths)
+
+
+def _rank_correlations(guesses: dict[str, Floats], truths: Floats) -> dict[str, float]:
+    return {
+        column: float(spearmanr(values, truths).statistic) if np.ptp(values) else 0.0
+        for column, values in guesses.items()
+    }
 
 
 def _opacity(cases: list[_Case], rivals: Rivals) -> Scores:
@@ -179,6 +195,12 @@ def _rival(rivals: Rivals, task: str, cases: list[_Case]) -> dict[str, Floats]:
 
 def _column(cases: list[_Case], name: str) -> Floats:
     return np.array([float(case.row[name]) for case in cases])
+
+
+def _widened(box: Box, size_px: tuple[int, int]) -> Box:
+    """A set may label specks, which `look` would refuse."""
+    x1, y1 = min(box[0], size_px[0] - SMALLEST_PX - 1), min(box[1], size_px[1] - SMALLEST_PX - 1)
+    return x1, y1, max(box[2], x1 + SMALLEST_PX + 1), max(box[3], y1 + SMALLEST_PX + 1)
 
 
 def _box(row: dict[str, str]) -> Box | None:

@@ -91,6 +91,12 @@ class _Scorer:
         }
         errors = {column: 100 * float(np.abs(values - truths).mean()) for column, values in guesses.items()}
         yield self._figure(f"{label}fill error, points", len(rows), **errors)
+        if told := [row for row, each in enumerate(ours) if each.fill is not None]:
+            errors = {
+                column: 100 * float(np.abs(values - truths)[told].mean())
+                for column, values in guesses.items()
+            }
+            yield self._figure(f"{label}the same, where Ullage gives a fill", len(told), **errors)
         yield self._figure(
             f"{label}fill is can't tell, %",
             len(rows),

@@ -1,118 +1,144 @@
-"""Trains the reader's head on renders and real frames."""
+"""Trains the reader on renders and real frames: its head alone, and then the backbone's adapters with it.
+
+The head goes first because an untrained one would distort the pretrained features, and those are what carries the
+reader from renders to photos.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn import functional
 
 from ullage.errors import DataError
 from ullage.learning.fitting import Batch, Schedule, fit
-from ullage.learning.photos.coqe import read_examples
-from ullage.learning.photos.feature_cache import STEPS_PER_UNIT, Shard, cached, standardise
-from ullage.learning.photos.samples import TARGET
-from ullage.seeing.network import VIEW_UNITS, Head, Outputs
-from ullage.seeing.window import GRID
+from ullage.learning.photos.clip_sections import with_sections
+from ullage.learning.photos.coqe import Example, by_photo, read_examples
+from ullage.learning.photos.feature_cache import STEPS_PER_UNIT, cached, standardise
+from ullage.learning.photos.reader_loss import reader_loss
+from ullage.learning.photos.samples import TARGET, samples
+from ullage.seeing.backbone import FEATURES, features, load_backbone
+from ullage.seeing.network import Head, ReaderNetwork
+from ullage.seeing.pretrained import normalised
+from ullage.seeing.reader import Reader
 
-_RENDERS_PER_BATCH, _FRAMES_PER_BATCH = 26, 6
-_ROWS = torch.arange(GRID[1]) + 0.5
+# Of renders and of real frames: the samples in a batch of each stage, and the photos whose features are kept.
+_HEAD_BATCH, _ADAPTER_BATCH, _CACHED_PHOTOS = (26, 6), (18, 6), (3_500, 1_600)
+_DROPPED_CHANNELS = 0.1
+Sets = tuple[list[Example], list[Example]]
 
 
-def train_reader(folders: Sequence[Path], work: Path, schedule: Schedule, *, bfloat16: bool = False) -> Head:
+@dataclass(frozen=True)
+class ReaderRecipe:
+    head_steps: int
+    adapter_steps: int
+    seed: int = 0
+    bfloat16: bool = False
+
+
+def train_reader(folders: Sequence[Path], work: Path, recipe: ReaderRecipe) -> ReaderNetwork:
     """Train on the train split of each folder. Features and checkpoints go to `work`, and a run resumes from them."""
-    torch.manual_seed(schedule.seed)
-    head = Head()
-    sets = [examples for folder in folders if (examples := read_examples(folder, "train"))]
-    renders = [example for examples in sets for example in examples if example.truth and example.truth.owner]
-    frames = [
-        example for examples in sets for example in examples if not (example.truth and example.truth.owner)
-    ]
+    renders, frames = _read(folders)
+    torch.manual_seed(recipe.seed)
+    network = ReaderNetwork()
+    device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+    backbone = load_backbone().to(device, torch.bfloat16 if recipe.bfloat16 else torch.float32)
+    _train_head(network.head, backbone, (renders, frames), work, recipe)
+    if recipe.adapter_steps:
+        frames = with_sections(Reader(backbone, network.head), frames, work / "sections.json")
+        _train_adapters(network, backbone, (renders, frames), work, recipe)
+    return network
+
+
+def _read(folders: Sequence[Path]) -> Sets:
+    renders: list[Example] = []
+    frames: list[Example] = []
+    for example in (example for folder in folders for example in read_examples(folder, "train")):
+        if not example.truth:
+            raise DataError(
+                f"{example.image} has only COQE's classes; the reader needs `ullage render` or `train-photos frames`"
+            )
+        (renders if example.truth.owner else frames).append(example)
     if not renders:
         raise DataError(
             "the reader learns its geometry from renders: give a folder that `ullage render` wrote"
         )
-    standardise(head, renders, work / "features")
-    cache = partial(cached, head, folder=work / "features", bfloat16=bfloat16)
-    pools = []
-    for examples, count in ((renders, _RENDERS_PER_BATCH), (frames, _FRAMES_PER_BATCH)):
-        # Every other see-through container appears a second time, with bands that could pass for its level.
-        clear = [each for each in examples if each.truth and each.truth.upright and not each.truth.opaque][
-            ::2
+    return renders, frames
+
+
+def _train_head(head: Head, backbone: Any, sets: Sets, work: Path, recipe: ReaderRecipe) -> None:
+    # Renders come in random order, but frames come clip by clip.
+    renders = [each for _, group in by_photo(sets[0])[: _CACHED_PHOTOS[0]] for each in group]
+    frames = sets[1][:: max(len(sets[1]) // _CACHED_PHOTOS[1], 1)]
+    standardise(head, backbone, renders, work / "features")
+    pools = [
+        [
+            (shard, row)
+            for shard in cached(head, backbone, examples, work / "features")
+            for row in range(len(shard.targets))
         ]
-        if examples:
-            pools.append((_Pool(cache(examples, bands=False) + cache(clear, bands=True)), count))
+        for examples in (renders, frames)
+    ]
 
     def draw(rng: np.random.Generator) -> Batch:
-        picks = [pick for pool, count in pools for pick in pool.draw(rng, count)]
-        targets = np.stack([shard.targets[row] for shard, row in picks])
-        batch = {name: torch.from_numpy(targets[name].copy()) for name in TARGET.names or ()}
-        # Dropping whole channels keeps the head from leaning on the few that only renders excite.
-        kept = (rng.random((len(picks), 1, len(head.mean))) > 0.1) / 0.9 / STEPS_PER_UNIT
+        picks = [
+            pool[index]
+            for pool, count in zip(pools, _HEAD_BATCH, strict=True)
+            if pool
+            for index in rng.integers(len(pool), size=count)
+        ]
         values = torch.from_numpy(np.stack([shard.features[row] for shard, row in picks]))
-        return batch | {"features": values, "kept": torch.from_numpy(kept).float()}
+        return _batch(rng, [shard.targets[row] for shard, row in picks]) | {"features": values}
 
-    def batch_loss(batch: Batch) -> Tensor:
-        kind = torch.bfloat16 if bfloat16 else torch.float32
-        with torch.autocast(batch["features"].device.type, torch.bfloat16, enabled=bfloat16):
-            outputs = head(batch["features"].to(kind).mul_(batch["kept"].to(kind)), batch["log_aspect"])
-        return loss(outputs, batch)
+    def loss(batch: Batch) -> Tensor:
+        return _loss(head, batch["features"].to(backbone.dtype).div_(STEPS_PER_UNIT), batch)
 
-    fit(head, draw, batch_loss, schedule, work / "reader")
-    return head
+    fit(head, draw, loss, Schedule(recipe.head_steps, 3e-3, 0.1, recipe.seed, muon=True), work / "head")
 
 
-def loss(outputs: Outputs, batch: Batch) -> Tensor:
-    """Every term leaves out the samples whose label is not known."""
-    grid = _ROWS.to(outputs.rows.device)
-    rows, rendered = batch["rows"].clone(), batch["rows"][:, 0].isfinite()
+def _train_adapters(
+    network: ReaderNetwork, backbone: Any, sets: Sets, work: Path, recipe: ReaderRecipe
+) -> None:
+    network.adapters.attach_to(backbone)
 
-    # A real frame has only the share of the height. The network's own rim and base turn that into a row.
-    base, rim = (outputs.rows[:, :2].detach().softmax(2) @ grid).unbind(1)
-    nearness, share = (outputs.view[:, 0].detach() * VIEW_UNITS[0]).exp(), batch["height_share"]
-    rows[:, 2] = torch.where(
-        rendered, rows[:, 2], base + (rim - base) * share / (nearness - (nearness - 1) * share)
-    )
-    blur = torch.where(rendered, 0.7, 1.0)[:, None, None]
-    wanted = (-0.5 * ((grid - rows.nan_to_num()[..., None]) / blur) ** 2).softmax(2)
-    row_loss = _mean(
-        -(wanted * outputs.rows.log_softmax(2)).sum(2) * rows.new_tensor([1, 1, 2]), rows.isfinite()
-    )
+    def draw(rng: np.random.Generator) -> Batch:
+        drawn = [
+            sample
+            for examples, count in zip(sets, _ADAPTER_BATCH, strict=True)
+            if examples
+            for index in rng.integers(len(examples), size=count)
+            for sample in samples(rng, [examples[index]])
+        ]
+        # One size of batch, since the CPU's kernels are tuned afresh for each new one.
+        crops, targets = zip(*drawn[-_ADAPTER_BATCH[0] - _ADAPTER_BATCH[1] * bool(sets[1]) :], strict=True)
+        return _batch(rng, targets) | {"pixels": normalised(crops)}
 
-    masks = batch["masks"] / 255
-    cells = functional.binary_cross_entropy_with_logits(outputs.masks, masks, reduction="none").mean(3)
-    along = ((rows[:, :1] - grid) / (rows[:, :1] - rows[:, 1:2])).nan_to_num(-1)
-    inside = (along > -0.06) & (along < 1.06)
-    known = torch.stack([rendered, rendered, rendered & share.isfinite()], 1)
-    mask_loss = 6 * _mean(cells[:, 0], inside) + 8 * _mean(cells[:, 1:].mean(2), known)
-    widths = outputs.masks[:, 0].sigmoid().sum(2) - masks[:, 0].sum(2)
-    width_loss = 0.4 * _mean(widths.abs(), inside)
+    def loss(batch: Batch) -> Tensor:
+        standardised = network.head.standardised(features(backbone, batch["pixels"]))
+        return _loss(network.head, standardised.to(backbone.dtype), batch)
 
-    flags = batch["flags"]
-    flag_loss = functional.binary_cross_entropy_with_logits(
-        outputs.flags, flags.nan_to_num(), reduction="none"
-    )
-    kind_loss = functional.cross_entropy(
-        outputs.kinds, batch["kind"].clamp(min=0), reduction="none", label_smoothing=0.05
-    )
-    view_loss = functional.smooth_l1_loss(
-        outputs.view, batch["view"].nan_to_num(), reduction="none", beta=0.1
-    )
-    facts_loss = 2 * _mean(flag_loss, flags.isfinite()) + 0.3 * _mean(kind_loss, batch["kind"] >= 0)
-    return row_loss + mask_loss + width_loss + facts_loss + 2 * _mean(view_loss, batch["view"].isfinite())
+    schedule = Schedule(recipe.adapter_steps, 1.2e-3, 0.1, recipe.seed, muon=True)
+    fit(network, draw, loss, schedule, work / "adapters")
 
 
-def _mean(values: Tensor, known: Tensor) -> Tensor:
-    return (values * known).sum() / known.sum().clamp(min=1)
+def _batch(rng: np.random.Generator, targets: Sequence[NDArray[Any]]) -> Batch:
+    stacked = np.stack(targets)
+    # Dropping whole channels keeps the head from leaning on the few that only renders excite.
+    kept = (rng.random((len(targets), 1, FEATURES)) > _DROPPED_CHANNELS) / (1 - _DROPPED_CHANNELS)
+    return {name: torch.from_numpy(stacked[name].copy()) for name in TARGET.names or ()} | {
+        "kept": torch.from_numpy(kept).float()
+    }
 
 
-class _Pool:
-    def __init__(self, shards: list[Shard]) -> None:
-        self._samples = [(shard, row) for shard in shards for row in range(len(shard.targets))]
-
-    def draw(self, rng: np.random.Generator, count: int) -> list[tuple[Shard, int]]:
-        return [self._samples[index] for index in rng.integers(len(self._samples), size=count)]
+def _loss(head: Head, standardised: Tensor, batch: Batch) -> Tensor:
+    with torch.autocast(
+        standardised.device.type, torch.bfloat16, enabled=standardised.dtype == torch.bfloat16
+    ):
+        outputs = head(standardised * batch["kept"].to(standardised.dtype), batch["log_aspect"])
+    return reader_loss(outputs, batch)

@@ -1,0 +1,43 @@
+"""The true masks of a container's parts, on the reader's grid."""
+
+from __future__ import annotations
+
+import numpy as np
+from PIL import Image
+
+from ullage.geometry.container import Floats
+from ullage.seeing.section import STATIONS, Section
+from ullage.seeing.window import CROP_PX, GRID, Window
+
+_CELLS = np.stack(np.meshgrid(*(np.arange(count) + 0.5 for count in GRID)), axis=-1)
+
+
+def outline_mask(owners: Image.Image, owner: int, window: Window) -> Floats:
+    """From a render's mask, which marks the container's pixels with `owner`."""
+    own = Image.fromarray(np.uint8(255) * (np.asarray(owners) == owner))
+    region = (window.x, window.y, window.x + window.width, window.y + window.height)
+    crop = own.transform(CROP_PX, Image.Transform.EXTENT, region, Image.Resampling.BILINEAR)
+    return np.asarray(crop.resize(GRID, Image.Resampling.BOX)) / 255
+
+
+def section_mask(section: Section, window: Window, *, wall: float = 1.0) -> Floats:
+    """The interior's width on each row. It runs on past both ends, so that the widths there stay whole.
+
+    `wall` widens it by that factor.
+    """
+    (base_x, base_y), (rim_x, rim_y) = window.to_grid(np.array([section.base_px, section.rim_px]))
+    along = (base_y - _CELLS[:, :1, 1]) / (base_y - rim_y)
+    radii = wall * np.interp(along, STATIONS, section.radii_px) / window.cell_px[0]
+    return np.clip(radii + 0.5 - np.abs(_CELLS[..., 0] - base_x - (rim_x - base_x) * along), 0, 1)
+
+
+def disc_mask(section: Section, window: Window, along: float) -> Floats:
+    """The level disc that fills the interior at `along`: the mouth, or the liquid's surface."""
+    side, top = window.to_grid(section.ring_px(along, 5)[:2]) - (
+        centre := window.to_grid(np.array(section.centre_px(along)))
+    )
+    across = (_CELLS[..., 0] - centre[0]) / side[0]
+    half_height = (abs(top[1]) + 0.5) * np.sqrt(np.maximum(1 - across**2, 0))
+    return np.clip(half_height + 0.5 - np.abs(_CELLS[..., 1] - centre[1] - across * side[1]), 0, 1) * (
+        abs(across) < 1
+    )
