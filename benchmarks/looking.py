@@ -1,4 +1,4 @@
-"""Times the photo features through the library and the command: python benchmarks/looking.py"""
+"""Times the photo features through the library and the command: python benchmarks/looking.py [PHOTO...]"""
 
 import json
 import resource
@@ -7,7 +7,9 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +60,9 @@ def main(folder: Path) -> None:
     report("`look`, 160×120, the same", lambda: look(thumbnail), repeats=3)
     report("`look`, one box given", lambda: look(PHOTO, boxes[:1]))
     report("`look`, three boxes given, for each", lambda: look(PHOTO, boxes), each=len(boxes))
+    if seconds := [timeit.timeit(partial(look, photo), number=1) for photo in sys.argv[1:]]:
+        print(f"| `look`, {len(seconds)} photos given: median, 90th percentile, worst | ", end="")
+        print(*(f"{value:.2f} s" for value in np.percentile(seconds, (50, 90, 100))), sep=", ", end=" |\n")
     scene = look(PHOTO, boxes)
     _, tall, short = scene.containers
     report("`rescaled`", lambda: scene.rescaled(tall, height_mm=200))
