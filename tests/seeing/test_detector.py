@@ -13,7 +13,7 @@ from ullage.seeing.finder import CONTAINERS
 from ullage.seeing.looking import look
 from ullage.seeing.photo import load_photo
 from ullage.seeing.pretrained import CLIP, normalised
-from ullage.seeing.sighting import overlap
+from ullage.seeing.sighting import Detection, overlap
 
 
 def test_on_the_whole_grid_it_agrees_with_the_models_own_forward_pass(table, monkeypatch):
@@ -36,6 +36,19 @@ def test_boxes_land_on_the_containers_in_a_photo_of_any_proportions(table, size)
     canvas.paste(Image.open(table[0]))
     (found,) = detector.detect(load_photo(canvas), tuple(CONTAINERS))
     assert all(max(overlap(each.box, truth["box"]) for each in found) > 0.75 for truth in table[1])
+
+
+def test_two_parts_of_one_bottle_are_joined_and_its_neighbours_are_not():
+    upper, lower, beside, below = (
+        (100, 0, 150, 160),
+        (101, 80, 150, 190),
+        (130, 60, 180, 190),
+        (100, 180, 150, 300),
+    )
+    seen = [
+        Detection(box, {"bottle": 0.3 - rank / 100}) for rank, box in enumerate((upper, lower, beside, below))
+    ]
+    assert [each.box for each in detector._distinct(seen)] == [(100, 0, 150, 190), beside, below]
 
 
 def test_every_kind_has_a_name_to_be_found_by():

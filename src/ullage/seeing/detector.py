@@ -15,6 +15,7 @@ from torch import Tensor
 from ullage.geometry.container import Floats
 from ullage.seeing.photo import SMALLEST_PX, Photo
 from ullage.seeing.pretrained import CLIP, loading, normalised, pretrained
+from ullage.seeing.section import Box
 from ullage.seeing.sighting import Detection, area, overlap
 
 DETECTOR = "google/owlvit-base-patch32"
@@ -89,9 +90,22 @@ def _distinct(detections: Sequence[Detection]) -> list[Detection]:
     """Best first, and without the second sightings of an object, whole or in part."""
     kept: list[Detection] = []
     for new in sorted(detections, key=lambda detection: -detection.score):
-        if not any(_same(new, old) for old in kept):
+        if any(_same(new, old) for old in kept):
+            continue
+        index = next((index for index, old in enumerate(kept) if _stacked(new.box, old.box)), None)
+        if index is None:
             kept.append(new)
+        else:
+            x1, y1, x2, y2 = kept[index].box
+            kept[index] = Detection((x1, min(y1, new.box[1]), x2, max(y2, new.box[3])), kept[index].scores)
     return kept
+
+
+def _stacked(one: Box, other: Box) -> bool:
+    """Whether they are the upper and the lower part of one thing, such as a bottle that its label divides."""
+    columns = overlap((one[0], 0, one[2], 1), (other[0], 0, other[2], 1))
+    shared_rows = min(one[3], other[3]) - max(one[1], other[1])
+    return columns > 0.85 and shared_rows > 0.5 * min(one[3] - one[1], other[3] - other[1])
 
 
 def _same(weaker: Detection, stronger: Detection) -> bool:
