@@ -50,13 +50,15 @@ def _detector() -> Any:
 
 
 @cache
-def _queries(names: tuple[str, ...]) -> Tensor:
+def _tokenizer() -> Any:
     with loading(DETECTOR):
-        tokenizer = transformers.CLIPTokenizer.from_pretrained(DETECTOR)
-    text, model = (
-        tokenizer([f"a photo of a {name}" for name in names], padding=True, return_tensors="pt"),
-        _detector(),
-    )
+        return transformers.CLIPTokenizer.from_pretrained(DETECTOR)
+
+
+@cache
+def _queries(names: tuple[str, ...]) -> Tensor:
+    model = _detector()
+    text = _tokenizer()([f"a photo of a {name}" for name in names], padding=True, return_tensors="pt")
     return model.owlvit.text_projection(model.owlvit.text_model(**text).pooler_output)[None]
 
 

@@ -22,23 +22,12 @@ CLIP = torch.tensor([[0.48145466, 0.4578275, 0.40821073], [0.26862954, 0.2613025
 
 
 class _Linear(nn.Linear):
+    """PyTorch gives float32 products to MKL, which on AMD's processors takes up to four times as long as oneDNN."""
+
     def forward(self, input: Tensor) -> Tensor:
         if input.dtype != torch.float32 or not input.is_cpu or input.requires_grad:
             return super().forward(input)
         return super().forward(input.to_mkldnn()).to_dense()
-
-
-class _Conv(nn.Conv2d):
-    def forward(self, input: Tensor) -> Tensor:
-        if self.kernel_size != (1, 1) or self.padding != (0, 0) or not input.is_cpu:
-            return super().forward(input)
-        return torch.mkldnn_convolution(
-            input, self.weight, self.bias, (0, 0), self.stride, (1, 1), self.groups
-        )
-
-
-# PyTorch gives these float32 products to MKL, which on AMD's processors takes up to four times as long as oneDNN.
-_WITH_ONEDNN: dict[type, type] = {nn.Linear: _Linear, nn.Conv2d: _Conv}
 
 
 def pretrained(architecture: str, name: str, **options: Any) -> Any:
@@ -46,7 +35,8 @@ def pretrained(architecture: str, name: str, **options: Any) -> Any:
     with loading(name):
         model = getattr(transformers, architecture).from_pretrained(name, use_safetensors=True, **options)
     for module in model.modules() if torch.backends.mkldnn.is_available() else ():
-        module.__class__ = _WITH_ONEDNN.get(type(module), type(module))
+        if type(module) is nn.Linear:
+            module.__class__ = _Linear
     return model.eval().requires_grad_(False)
 
 

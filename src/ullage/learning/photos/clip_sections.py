@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,7 +31,8 @@ def with_sections(reader: Reader, frames: Sequence[Example], path: Path) -> list
         clips[f"{clip_of(frame.image)} {frame.box}"].append(frame)
     sections = json.loads(path.read_text()) if path.exists() else {}
     for name in progress([name for name in clips if name not in sections], "Outlining real containers"):
-        sections[name] = _median_section(reader, clips[name][:: -(-len(clips[name]) // _FRAMES_PER_CLIP)])
+        stride = math.ceil(len(clips[name]) / _FRAMES_PER_CLIP)
+        sections[name] = _median_section(reader, clips[name][::stride])
     path.write_text(json.dumps(sections))
     return [
         dataclasses.replace(

@@ -89,18 +89,21 @@ class _Scorer:
             "ours": np.array([0.5 if each.fill is None else each.fill for each in ours]),
             "constant": np.median(truths),
         }
-        errors = {column: 100 * float(np.abs(values - truths).mean()) for column, values in guesses.items()}
-        yield self._figure(f"{label}fill error, points", len(rows), **errors)
-        if told := [row for row, each in enumerate(ours) if each.fill is not None]:
-            errors = {
-                column: 100 * float(np.abs(values - truths)[told].mean())
-                for column, values in guesses.items()
-            }
-            yield self._figure(f"{label}the same, where Ullage gives a fill", len(told), **errors)
+        told = np.array([each.fill is not None for each in ours])
+        for measure, kept in (
+            ("fill error, points", np.ones_like(told)),
+            ("the same, where Ullage gives a fill", told),
+        ):
+            if kept.any():
+                errors = {
+                    column: 100 * float(np.abs(values - truths)[kept].mean())
+                    for column, values in guesses.items()
+                }
+                yield self._figure(f"{label}{measure}", int(kept.sum()), **errors)
         yield self._figure(
             f"{label}fill is can't tell, %",
             len(rows),
-            100 * float(np.mean([each.fill is None for each in ours])),
+            100 * float(np.mean(~told)),
         )
         yield self._figure(
             f"{label}fill range holds the truth, %",

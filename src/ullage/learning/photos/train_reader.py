@@ -50,9 +50,8 @@ def train_reader(folders: Sequence[Path], work: Path, recipe: ReaderRecipe) -> R
     device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
     backbone = load_backbone().to(device, torch.bfloat16 if recipe.bfloat16 else torch.float32)
     _train_head(network.head, backbone, (renders, frames), work, recipe)
-    if recipe.adapter_steps:
-        frames = with_sections(Reader(backbone, network.head), frames, work / "sections.json")
-        _train_adapters(network, backbone, (renders, frames), work, recipe)
+    frames = with_sections(Reader(backbone, network.head), frames, work / "sections.json")
+    _train_adapters(network, backbone, (renders, frames), work, recipe)
     return network
 
 
