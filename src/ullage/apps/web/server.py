@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import os
+import re
 import signal
 import ssl
 from collections.abc import Callable, Sequence
@@ -33,6 +34,7 @@ _TYPES = {
     ".svg": "image/svg+xml",
     ".wav": "audio/wav",
 }
+_INCLUDE = re.compile(rb"<!-- include (\w+\.html) -->")
 
 
 def make_app(model: Path | None = None, keys: Keys | None = None) -> web.Application:
@@ -54,7 +56,7 @@ def make_app(model: Path | None = None, keys: Keys | None = None) -> web.Applica
     for path in STATIC.rglob("*"):
         if path.suffix in _TYPES:
             name = path.relative_to(STATIC).as_posix().removesuffix("index.html")
-            app.router.add_get(f"{root}/{name}", _constant(path.read_bytes(), _TYPES[path.suffix]))
+            app.router.add_get(f"{root}/{name}", _constant(_contents(path), _TYPES[path.suffix]))
     if keys:
         app.router.add_get(root, _add_slash)
         app.router.add_get(f"{root}/certificate.crt", _constant(keys.authority, "application/x-x509-ca-cert"))
@@ -103,6 +105,14 @@ async def _listen_on(site: web.TCPSite) -> None:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else "it is not an address of this computer"
         raise SettingError(f"cannot serve {site.name}: {cause}. Choose another --port or --address") from None
+
+
+def _contents(path: Path) -> bytes:
+    """Read a file of the page. In HTML, each `<!-- include NAME.html -->` is replaced by that file."""
+    body = path.read_bytes()
+    if path.suffix != ".html":
+        return body
+    return _INCLUDE.sub(lambda found: (STATIC / found[1].decode()).read_bytes(), body)
 
 
 def _constant(body: bytes, content_type: str) -> Handler:
