@@ -33,6 +33,17 @@ class Uploads:
         self._worker = Worker()
         self._open_count = 0
 
+    def add_to(self, app: web.Application, root: str) -> None:
+        """Add the routes for files to `app`, under the path `root`."""
+        app.router.add_post(f"{root}/api/listen", self.listen)
+        app.router.add_post(f"{root}/api/look", self.look)
+        app.router.add_get(f"{root}/api/limits", self.limits)
+        app.on_cleanup.append(self.close)
+
+    async def limits(self, _request: web.Request) -> web.Response:
+        """Handle `api/limits`, which gives the most bytes that each route takes."""
+        return web.json_response(MAX_BYTES)
+
     async def listen(self, request: web.Request) -> web.Response:
         """Handle `api/listen`, whose body is a recording."""
         options = read_query(request, {"name": printable, **LISTENER_OPTIONS})

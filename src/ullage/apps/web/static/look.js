@@ -2,7 +2,6 @@
 import { byId, html } from "./dom.js";
 import { showRecording } from "./recording.js";
 import { showScene } from "./scene.js";
-import { options } from "./settings.js";
 
 const PHOTO = /\.(jpe?g|png|webp|tiff?|hei[cf]|bmp|gif)$/i;
 const MOST_FILES = 100;
@@ -31,7 +30,7 @@ async function read(file, card, signal) {
     const look = (query) => post("look", file, query, signal);
     return showScene(card, await look({}), look);
   }
-  return showRecording(card, await post("listen", file, options("channel"), signal));
+  return showRecording(card, await post("listen", file, {}, signal));
 }
 
 async function readAll(files) {
