@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import os
 import re
 import signal
@@ -18,7 +17,7 @@ from aiohttp.typedefs import Handler
 
 from ullage.apps.web import guard
 from ullage.apps.web.streams import Streams
-from ullage.apps.web.uploads import MAX_BYTES, Uploads
+from ullage.apps.web.uploads import Uploads
 from ullage.errors import SettingError
 from ullage.hearing.model import load_model
 
@@ -50,9 +49,7 @@ def make_app(model: Path | None = None, keys: Keys | None = None) -> web.Applica
     streams, uploads = Streams(load_model(model)), Uploads(model)
     root = "/{secret}" if keys else ""
     app.router.add_get(f"{root}/api/pour", streams.pour)
-    app.router.add_post(f"{root}/api/listen", uploads.listen)
-    app.router.add_post(f"{root}/api/look", uploads.look)
-    app.router.add_get(f"{root}/api/limits", _constant(json.dumps(MAX_BYTES).encode(), "application/json"))
+    uploads.add_to(app, root)
     for path in STATIC.rglob("*"):
         if path.suffix in _TYPES:
             name = path.relative_to(STATIC).as_posix().removesuffix("index.html")
@@ -61,7 +58,6 @@ def make_app(model: Path | None = None, keys: Keys | None = None) -> web.Applica
         app.router.add_get(root, _add_slash)
         app.router.add_get(f"{root}/certificate.crt", _constant(keys.authority, "application/x-x509-ca-cert"))
     app.on_response_prepare.append(guard.add_headers)
-    app.on_cleanup.append(uploads.close)
     return app
 
 
