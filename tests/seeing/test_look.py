@@ -27,6 +27,20 @@ def test_given_boxes_are_read_in_their_order(table, boxed):
         assert overlap((x.min(), y.min(), x.max(), y.max()), seen.box) > 0.85
 
 
+def test_containers_of_an_earlier_look_stay_as_they_were_beside_a_new_box(table):
+    path, _ = table
+    first, second, third = look(path).containers
+    kept, redrawn = look(path, [third, second.box]).containers
+    assert (kept.kind, kept.outline_px, kept.fill) == (
+        third.kind,
+        third.outline_px,
+        pytest.approx(third.fill),
+    )
+    assert redrawn.box == second.box
+    assert look(path, [first, second, third]).containers == (first, second, third)
+    assert look(path, []).containers == ()
+
+
 def test_an_opaque_cup_is_not_called_a_glass(boxed):
     assert [seen.kind == "glass" for seen in boxed.containers] == [False, True, True]
 

@@ -89,6 +89,22 @@ def test_a_senseless_known_size_is_refused(appearance, sizes):
         one.rescaled(one.containers[0], **sizes)
 
 
+@pytest.mark.parametrize(
+    "sizes", [{"height_mm": 12}, {"top_diameter_mm": 8}, {"capacity_ml": 0.33}, {"height_mm": 900}]
+)
+def test_a_size_in_the_wrong_unit_is_refused(appearance, sizes):
+    one = scene(appearance(TUMBLER))
+    with pytest.raises(UllageError, match="usual for its shape: check the unit"):
+        one.rescaled(one.containers[0], **sizes)
+
+
+@pytest.mark.parametrize("height_mm", [35, 370], ids=["a medicine cup", "a bucket"])
+def test_an_unusual_size_is_believed(appearance, height_mm):
+    one = scene(appearance(TUMBLER))
+    (seen,) = one.rescaled(one.containers[0], height_mm=height_mm).containers
+    assert seen.shape.height_mm == pytest.approx(height_mm, abs=0.1)
+
+
 @pytest.mark.parametrize("mistaken", kinds())
 def test_a_mistaken_kind_does_not_move_the_range_off_the_truth(appearance, mistaken):
     for name in ("tumbler", "round mug", "creamer", "wine glass", "water bottle", "honey pot"):

@@ -56,6 +56,7 @@ def measured(appearances, depth_mm, noise_mm=1.5):
 def assert_true_to_scale(seen, source, rel=0.05):
     low_ml, high_ml = seen.capacity_range_ml
     assert (seen.scale_source, seen.true_scale) == (source, True)
+    assert seen.scale_reason is None
     assert seen.capacity_ml == pytest.approx(GLASS.capacity_ml, rel=rel)
     assert low_ml < GLASS.capacity_ml < high_ml < 1.8 * low_ml
 
@@ -63,6 +64,7 @@ def assert_true_to_scale(seen, source, rel=0.05):
 def assert_only_guessed(seen):
     assert (seen.scale_source, seen.true_scale, seen.pose) == ("prior", False, None)
     assert seen.capacity_range_ml[1] > 3 * seen.capacity_range_ml[0]
+    assert seen.scale_reason
 
 
 @pytest.fixture(scope="module")
@@ -85,10 +87,24 @@ def test_a_clear_glass_and_its_painted_twin_get_their_true_size(exact_appearance
     assert (seen.outer_height_mm, seen.outer_top_diameter_mm) == pytest.approx((135, 109), rel=0.02)
 
 
-def test_a_painted_wall_corrects_a_misread_height_and_width(exact_appearance, painted):
+@pytest.mark.parametrize("opaque", [0, 1], ids=["taken for clear", "seen to be opaque"])
+def test_a_painted_wall_corrects_a_misread_height_and_width(exact_appearance, painted, opaque):
     misread = Container.frustum(height_mm=140, top_diameter_mm=97, bottom_diameter_mm=80)
-    (seen,) = measured([exact_appearance(CAMERA, misread, opaque=1, floor_mm=3)], painted)
+    (seen,) = measured([exact_appearance(CAMERA, misread, opaque=opaque, floor_mm=3)], painted)
     assert (seen.outer_height_mm, seen.shape.top_diameter_mm) == pytest.approx((135, 104), rel=0.025)
+
+
+def test_a_wall_that_contradicts_the_shape_that_was_read_leaves_a_wide_range(exact_appearance):
+    # The lower half is the glass's, and the upper half narrows to a neck.
+    flask = with_solid(depth_of_plane(), [(44, 0), (49, 65), (12, 75), (12, 215), (0, 215)])
+    (seen,) = measured([exact_appearance(CAMERA, GLASS, opaque=1)], flask)
+    assert not seen.true_scale and seen.scale_reason
+    assert seen.capacity_range_ml[1] > 2.5 * seen.capacity_range_ml[0]
+
+
+def test_the_surface_of_milk_in_a_clear_glass_is_not_taken_for_its_rim(glass):
+    (seen,) = measured([glass], with_solid(depth_of_plane(), [(44, 0), (52, 110), (0, 110)]))
+    assert_true_to_scale(seen, "depth")
 
 
 def test_the_pose_is_the_rims_centre_and_the_axis_in_the_cameras_frame(exact_appearance):
@@ -200,6 +216,25 @@ def test_a_ruler_carries_to_a_neighbour_anywhere_on_the_table(exact_appearance, 
 def test_a_senseless_ruler_is_named(ruler, cause):
     with pytest.raises(UllageError, match=cause):
         Ruler.given(ruler, SIZE)
+
+
+@pytest.mark.parametrize(("length_mm", "cause"), [(8.56, "times smaller"), (856, "times as large")])
+def test_a_ruler_in_the_wrong_unit_is_refused(glass, length_mm, cause):
+    ends_px = CAMERA.project(np.array([(80, -60, 0), (165.6, -60, 0)], float))
+    with pytest.raises(UllageError, match=f"the ruler would make .* {cause} .* unit"):
+        Scene.of([glass], INTRINSICS, ruler=Ruler.given([*ends_px.ravel(), length_mm], SIZE))
+
+
+def test_a_ruler_that_tells_too_little_says_so_and_leaves_the_guess_as_it_was(glass):
+    (guessed,) = Scene.of([glass], INTRINSICS).containers
+    (seen,) = Scene.of([glass], INTRINSICS, ruler=Ruler.given((420, 330, 424, 330, 3), SIZE)).containers
+    assert seen.capacity_range_ml == guessed.capacity_range_ml
+    assert guessed.scale_reason is None and "how far the ruler is" in seen.scale_reason
+
+
+def test_a_ruler_beside_an_upturned_glass_says_that_it_is_not_used(exact_appearance):
+    (seen,) = ruled([exact_appearance(CAMERA, GLASS, upright=0)], [(80, -60, 0), (165.6, -60, 0)])
+    assert "upright" in seen.scale_reason
 
 
 def marked(*, standing, cells=None, zoom=1):

@@ -15,19 +15,27 @@ from ullage.seeing.depth_image import DepthImage
 from ullage.seeing.estimate import Estimate
 from ullage.seeing.intrinsics import Intrinsics
 from ullage.seeing.own_depth import stands_out, surface_scale
+from ullage.seeing.plausibility import implausible
 from ullage.seeing.point_cloud import PointCloud
 from ullage.seeing.solid import Solid
 from ullage.seeing.table import Table
-from ullage.seeing.table_plane import table_around
-from ullage.seeing.wall_fit import fitted_to_wall
+from ullage.seeing.table_plane import TablePlane, table_around
+from ullage.seeing.wall_fit import Misfit, WallFit, fitted_to_wall, most_misread
 
 # The errors of a depth camera's calibration, as a share of the depth, and of a fitted plane's tilt, in radians.
 _BIAS, _TILT_SPREAD = 0.01, 0.01
 # The shares of a container's pixels that have to agree: to refine the table's scale, to stand alone,
 # and to do so when the container is clear.
 _SOME_SUPPORT, _GOOD_SUPPORT, _FULL_SUPPORT = 0.2, 0.35, 0.75
-# No container is larger or smaller than its shape suggests by more than this factor.
-_MOST_SIZE_RATIO = 3.5
+# Where the wall contradicts the shape that was read, the distance is still the best guess, but has this spread.
+_MISFIT_SPREAD = 0.125
+
+_NO_DEPTH = "the depth image shows neither its wall nor a table at its foot"
+_HIDDEN_FOOT = "its foot is hidden or raised, and the depth image does not show its whole wall"
+_FROM_THE_SIDE = (
+    "the depth image does not show its whole wall, and the camera does not look down on the table enough"
+)
+_MISFIT = "the depth on its wall does not show a round container of the shape that is seen"
 
 
 @dataclass(frozen=True)
@@ -38,11 +46,13 @@ class DepthMeasurement:
         solid: The container, set square on the table if that was found.
         scale: Its scale, or None if the depth gives none that can be trusted.
         on_table: False if it is not upright or its foot is hidden or raised, so that neighbours say nothing of it.
+        caveat: What to tell the user if it ends up with no true scale.
     """
 
     solid: Solid
     scale: Estimate | None
     on_table: bool = True
+    caveat: str | None = None
 
 
 def measure_in_depth(
@@ -58,19 +68,20 @@ def measure_in_depth(
         _measure(cloud, solid) if solid.readable else DepthMeasurement(solid, None, on_table=False)
         for solid in solids
     ]
-    log_ratios = {
-        index: result.scale.log - result.solid.scale_at(result.solid.prior.height_by_shape_mm).log
+    absurd = {
+        index: depth
         for index, result in enumerate(results)
-        if result.scale
+        if result.scale and (depth := implausible(result.solid, result.scale.value))
     }
-    absurd = [index for index, log_ratio in log_ratios.items() if abs(log_ratio) > math.log(_MOST_SIZE_RATIO)]
-    if absurd and len(absurd) == len(log_ratios):
+    if absurd and len(absurd) == sum(result.scale is not None for result in results):
         raise PhotoError(
-            f"the depth image makes containers {math.exp(log_ratios[absurd[0]]):.2g} times their usual size: "
+            f"the depth image would make a container {next(iter(absurd.values()))}: "
             "check that its unit is millimetres, and that the camera's focal length is in pixels"
         )
-    for index in absurd:
-        results[index] = DepthMeasurement(solids[index], None, on_table=False)
+    for index, depth in absurd.items():
+        results[index] = DepthMeasurement(
+            solids[index], None, False, f"the depth image would make it {depth}"
+        )
     return results
 
 
@@ -90,18 +101,36 @@ def _measure(cloud: PointCloud, solid: Solid) -> DepthMeasurement:
         scale, on_table = by_surface.fused(by_table), True
     elif has_surface and support > (_GOOD_SUPPORT if is_opaque else _FULL_SUPPORT) and not may_be_behind:
         scale, on_table = by_surface, plane is None
-    elif not by_table or foot_is_hidden:
-        return DepthMeasurement(solid, None, on_table=not foot_is_hidden)
+    elif foot_is_hidden:
+        return DepthMeasurement(solid, None, False, _HIDDEN_FOOT)
+    elif not by_table:
+        return DepthMeasurement(solid, None, True, _NO_DEPTH)
     elif has_surface and support > _GOOD_SUPPORT and not may_be_behind:
         # Something solid is nearer than the foot should be: it is in front, or the container is raised.
-        return DepthMeasurement(solid, None, on_table=False)
+        return DepthMeasurement(solid, None, False, _HIDDEN_FOOT)
     else:
         scale, on_table = by_table, True
-    shows_wall = has_surface and (is_opaque or support > _FULL_SUPPORT)
-    if plane and shows_wall and (on_table or not foot_is_hidden):
-        fitted = fitted_to_wall(
-            solid, scale.value, cloud.points_in_box(solid.appearance.box), plane.camera_height_mm
-        )
-        if fitted:
-            solid, scale, on_table = fitted[0], Estimate(math.log(fitted[1]), scale.spread), True
-    return DepthMeasurement(solid, scale.times(Estimate(0, _BIAS)), on_table)
+    if not (plane and has_surface) or (foot_is_hidden and _is_raised(solid, scale, plane)):
+        return _measured(solid, scale, on_table=on_table)
+
+    fit = fitted_to_wall(
+        solid, scale.value, cloud.points_in_box(solid.appearance.box), plane.camera_height_mm
+    )
+    if isinstance(fit, WallFit):
+        return _measured(fit.solid, Estimate(math.log(fit.scale), scale.spread), on_table=True)
+    if is_opaque or (fit is Misfit.CONTRADICTED and support > _GOOD_SUPPORT):
+        return DepthMeasurement(solid, Estimate(scale.log, _MISFIT_SPREAD), False, _MISFIT)
+    # Part of a clear wall may be its label, its content or another thing, so only the table is left.
+    if by_table and not foot_is_hidden:
+        return _measured(solid, by_table, on_table=True)
+    return DepthMeasurement(solid, None, False, _HIDDEN_FOOT)
+
+
+def _measured(solid: Solid, scale: Estimate, *, on_table: bool) -> DepthMeasurement:
+    return DepthMeasurement(solid, scale.times(Estimate(0, _BIAS)), on_table, _FROM_THE_SIDE)
+
+
+def _is_raised(solid: Solid, scale: Estimate, plane: TablePlane) -> bool:
+    """Whether its foot is too far above the plane, at this scale, for a misread base to explain."""
+    (lift_mm,) = plane.heights_mm(scale.value * solid.foot.point[None])
+    return bool(lift_mm > most_misread(solid) * scale.value * solid.height)

@@ -9,15 +9,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ullage.errors import SettingError
-from ullage.geometry.container import LARGEST_MM, SMALLEST_MM, Floats
+from ullage.geometry.container import Floats
 from ullage.geometry.shapes import profile_capacity_ml
 from ullage.seeing.estimate import Estimate
+from ullage.seeing.plausibility import implausible
 from ullage.seeing.solid import Solid
 
 # The standard deviation of the log of a size that a person measured.
 _MEASURED_SPREAD = 0.012
 # Those of the reader's errors: in the height, in every width alike, in the taper and in the belly's bulge.
 _HEIGHT_SPREAD, _WIDTH_SPREAD, _TAPER_SPREAD, _BULGE_SPREAD = 0.04, 0.028, 0.05, 0.035
+# Its further error in the height, from straight above, for a container as wide as it is high.
+_STEEP_SPREAD = 0.2
 # The reader's errors are this many times as large for a container that it knows only by its kind.
 _UNREADABLE_FACTOR = 5
 # Sizes are refused if they need a proportion to be this many standard deviations from what the photo shows.
@@ -32,6 +35,12 @@ class Size:
 
     name: str
     outside: bool = False
+
+    def describe(self, value: float) -> str:
+        """Put a value of this size into words, as in "an outer height of 120 mm"."""
+        what, _, unit = self.name.rpartition("_")
+        article = "an outer" if self.outside else "a"
+        return f"{article} {what.replace('_', ' ')} of {value:g} {'mL' if unit == 'ml' else unit}"
 
 
 _CAPACITY = Size("capacity_ml")
@@ -131,7 +140,7 @@ def fit_sizes(solid: Solid, known: Mapping[Size, float], scale: Estimate | None 
             break
         parameters = means + spreads * surprises
     if np.abs(surprises).max() > _MOST_SURPRISE or np.abs(log_sizes(parameters)[:-1] - targets).max() > 0.03:
-        sizes = ", ".join(f"{'outer ' * size.outside}{size.name}={value:g}" for size, value in known.items())
+        sizes = " and ".join(size.describe(value) for size, value in known.items())
         raise SettingError(
             f"{sizes} cannot be true of the container that the photo shows: check each, and its unit"
         )
@@ -145,19 +154,23 @@ def fit_sizes(solid: Solid, known: Mapping[Size, float], scale: Estimate | None 
 def _check(solid: Solid, size: Size, value: float) -> None:
     if size == Size("bottom_diameter_mm", outside=True) and solid.floor.value > _STEM:
         raise SettingError("the foot of a glass with a stem says nothing of its bowl: give another size")
-    usual = at_scale(solid, solid.scale_at(solid.prior.height_mm)).dimensions
-    factor = max(value / usual.size(size), 0) ** (1 / 3 if size.name == "capacity_ml" else 1)
-    height_mm = factor * usual.profile_mm[-1, 0]
-    if not 2 * SMALLEST_MM <= height_mm <= LARGEST_MM / 2:
-        raise SettingError(f"{size.name}={value:g} would make the container {height_mm:.3g} mm deep")
+    if not 0 < value < math.inf:
+        raise SettingError(f"{size.describe(value)} is not a size: give a number above 0")
+    usual = solid.scale_at(solid.prior.height_mm)
+    ratio = value / at_scale(solid, usual).dimensions.size(size)
+    scale = usual.value * (math.cbrt(ratio) if size == _CAPACITY else ratio)
+    if depth := implausible(solid, scale):
+        raise SettingError(f"{size.describe(value)} would make the container {depth}: check the unit")
 
 
 def _error_spreads(solid: Solid) -> Floats:
     """The standard deviations of the parameters of `_dimensions` that follow the scale."""
     shape_spreads = np.array([_HEIGHT_SPREAD, _WIDTH_SPREAD, _TAPER_SPREAD, _BULGE_SPREAD])
     if solid.readable:
-        # From steeply above, the height is foreshortened and the base hidden.
-        shape_spreads[0] = math.hypot(_HEIGHT_SPREAD, 0.2 * max(solid.appearance.section.roundness) ** 3)
+        # From steeply above, the height is foreshortened and the base hidden. That costs a squat container most.
+        steepness = max(solid.appearance.section.roundness) ** 3
+        squatness = math.sqrt(2 * solid.radius / solid.height)
+        shape_spreads[0] = math.hypot(_HEIGHT_SPREAD, _STEEP_SPREAD * steepness * squatness)
     else:
         shape_spreads *= _UNREADABLE_FACTOR
     return np.r_[shape_spreads, solid.wall.spread, solid.floor.spread]

@@ -55,12 +55,10 @@ class Photo:
 
     def checked(self, boxes: Iterable[Sequence[float]]) -> list[Box]:
         """Check that boxes lie in the photo, and give them as floats. A slight overhang is trimmed."""
-        try:
-            return [self._checked(box) for box in boxes]
-        except TypeError:
-            raise PhotoError(f"boxes is a list of (x1, y1, x2, y2), not {boxes!r}") from None
+        return [self.checked_box(box) for box in boxes]
 
-    def _checked(self, box: Sequence[float]) -> Box:
+    def checked_box(self, box: Sequence[float]) -> Box:
+        """Check one box, as `checked` does."""
         try:
             x1, y1, x2, y2 = (float(value) for value in box)
         except (TypeError, ValueError):

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ullage.errors import PhotoError
 from ullage.geometry.container import Floats
 from ullage.seeing.estimate import Estimate, heavy_tailed
+from ullage.seeing.plausibility import implausible
 from ullage.seeing.solid import Solid
 from ullage.seeing.table import Foot, Table, level_axes, unit
 
@@ -68,9 +70,21 @@ def nearest(solids: Sequence[Solid], point: Floats) -> Solid:
     return min(solids, key=distance)
 
 
-def measure_beside(solids: Sequence[Solid], placements: Sequence[Placement], table: Table) -> list[Estimate]:
-    """Give the scale of each upright container, from the placements that suit the nearest of them."""
+def measure_beside(
+    solids: Sequence[Solid], placements: Sequence[Placement], table: Table, name: str
+) -> list[Estimate]:
+    """Give the scale of each upright container, from the placements that suit the nearest of them.
+
+    Raises:
+        PhotoError: The reference, which the message calls `name`, makes that container implausibly large or small.
+    """
     closest = nearest(solids, placements[0].foot.point)
+    likeliest = max(placements, key=lambda placement: placement.weight)
+    if depth := implausible(closest, likeliest.scale_of(closest, table).value):
+        raise PhotoError(
+            f"the {name} would make the container beside it {depth}: "
+            "check its length and unit, and that it is on the table beside the container"
+        )
     usual = closest.scale_at(closest.prior.height_by_shape_mm)
     weights = np.array(
         [

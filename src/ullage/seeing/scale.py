@@ -34,12 +34,14 @@ class Evidence:
         measurements: Its scale, by each means that measured it.
         known: The sizes that the user gave.
         on_table: Whether it stands upright on the same table as the others, as far as anything shows.
+        caveat: Why the means that were given may fail to measure it. None if none was given.
     """
 
     solid: Solid
     measurements: Measurements = field(default_factory=dict)
     known: Mapping[Size, float] = field(default_factory=dict)
     on_table: bool = True
+    caveat: str | None = None
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,8 @@ class _Neighbourhood:
         if own.known:
             return self._sizing(index, [self._fitted(index)], "size")
         guesses = [self._guess(index, priors) for priors in self._priors]
-        measurements = self._measurements(index)
+        # What is vaguer than the guess may be far out, and must not move it or narrow its range.
+        measurements = [each for each in self._measurements(index) if each[1].spread < guesses[1].spread]
         scales = [reduce(Estimate.fused, (scale for _, scale in measurements), guess) for guess in guesses]
         candidates: list[tuple[ScaleSource, Estimate]] = [("prior", guesses[1]), *measurements]
         source, _ = min(candidates, key=lambda candidate: candidate[1].spread)

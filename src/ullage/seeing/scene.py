@@ -26,6 +26,8 @@ from ullage.seeing.seen import SeenContainer, filled, ring_px
 from ullage.seeing.solid import Solid
 from ullage.seeing.table import Table
 
+_UNREADABLE = "only an upright container can be measured"
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -55,9 +57,15 @@ class Scene:
         """Size the containers that the reader saw, with whatever gives a true scale. `look` calls this."""
         solids = [Solid.of(appearance, intrinsics) for appearance in appearances]
         evidence = [Evidence(solid, on_table=solid.readable) for solid in solids]
+        is_measured = depth_mm is not None or marker is not None or ruler is not None
         if depth_mm is not None:
             evidence = [
-                Evidence(each.solid, {"depth": each.scale} if each.scale else {}, on_table=each.on_table)
+                Evidence(
+                    each.solid,
+                    {"depth": each.scale} if each.scale else {},
+                    on_table=each.on_table,
+                    caveat=each.caveat,
+                )
                 for each in measure_in_depth(solids, depth_mm, intrinsics)
             ]
         standing = [each.solid for each in evidence if each.on_table]
@@ -68,6 +76,10 @@ class Scene:
         if table and ruler:
             placements = ruler.placements(standing, table, intrinsics)
             evidence = _measured_beside(evidence, "ruler", placements, table)
+        if is_measured:
+            evidence = [
+                each if each.solid.readable else replace(each, caveat=_UNREADABLE) for each in evidence
+            ]
         return cls._settled(evidence, table, intrinsics)
 
     def rescaled(
@@ -117,23 +129,30 @@ class Scene:
     @classmethod
     def _settled(cls, evidence: Sequence[Evidence], table: Table | None, intrinsics: Intrinsics) -> Scene:
         sizings = settle_sizes(evidence, table)
-        containers = (
-            _seen(each.solid, sizing, intrinsics) for each, sizing in zip(evidence, sizings, strict=True)
-        )
+        containers = (_seen(each, sizing, intrinsics) for each, sizing in zip(evidence, sizings, strict=True))
         return cls(tuple(containers), intrinsics.size_px, tuple(evidence), table, intrinsics)
 
 
 def _measured_beside(
     evidence: Sequence[Evidence], source: ScaleSource, placements: Sequence[Placement], table: Table
 ) -> list[Evidence]:
-    scales = iter(measure_beside([each.solid for each in evidence if each.on_table], placements, table))
+    scales = iter(
+        measure_beside([each.solid for each in evidence if each.on_table], placements, table, source)
+    )
+    caveat = (
+        f"the photo does not show well how far the {source} is from it: "
+        f"put a larger {source} on the table right beside it, and look down on both"
+    )
     return [
-        replace(each, measurements={**each.measurements, source: next(scales)}) if each.on_table else each
+        replace(each, measurements={**each.measurements, source: next(scales)}, caveat=caveat)
+        if each.on_table
+        else each
         for each in evidence
     ]
 
 
-def _seen(solid: Solid, sizing: Sizing, intrinsics: Intrinsics) -> SeenContainer:
+def _seen(evidence: Evidence, sizing: Sizing, intrinsics: Intrinsics) -> SeenContainer:
+    solid = evidence.solid
     appearance, dimensions, scale = solid.appearance, sizing.fit.dimensions, sizing.scene_scale.scale
     section, flags = appearance.section, appearance.flags
     shape = Container.from_profile(_within_limits(dimensions.profile_mm))
@@ -165,6 +184,7 @@ def _seen(solid: Solid, sizing: Sizing, intrinsics: Intrinsics) -> SeenContainer
         scale_spread=scale.spread,
         scale_source=sizing.source,
         true_scale=sizing.true_scale,
+        scale_reason=None if sizing.true_scale else evidence.caveat,
         outer_height_mm=dimensions.size(Size("height_mm", outside=True)),
         outer_top_diameter_mm=dimensions.size(Size("top_diameter_mm", outside=True)),
         pose=pose,
@@ -173,7 +193,7 @@ def _seen(solid: Solid, sizing: Sizing, intrinsics: Intrinsics) -> SeenContainer
         rim_px=ring_px(section, 1) if solid.readable else None,
         base_px=ring_px(section, 0) if solid.readable else None,
         surface_px=None,
-        _section=section if solid.readable else None,
+        _appearance=appearance,
         _scene_scale=sizing.scene_scale,
     )
     return unfilled if isinstance(level, str) else filled(unfilled, level)

@@ -15,7 +15,8 @@ from ullage.geometry.classes import POUR_STEPS, content_class
 from ullage.geometry.container import Container, Floats
 from ullage.geometry.ranges import WIDTH_OF_90, Z_90
 from ullage.geometry.tilt import Tilt
-from ullage.seeing.level import SeenLevel
+from ullage.seeing.appearance import Appearance
+from ullage.seeing.level import SeenLevel, is_readable
 from ullage.seeing.pose import Pose
 from ullage.seeing.scale import ScaleSource, SceneScale
 from ullage.seeing.section import Box, Point, Section
@@ -23,6 +24,13 @@ from ullage.seeing.section import Box, Point, Section
 Ring = tuple[Point, ...]
 
 _COVERED = "has a lid or a cap on"
+_SOURCE, _TARGET = "the container to pour from", "the container to pour into"
+# Each keyword of `assuming`, in a user's words.
+_AMOUNTS = {
+    "fill": "a fill of {:.0%}",
+    "liquid_ml": "a content of {:.4g} mL",
+    "air_column_mm": "an air column of {:.4g} mm",
+}
 # The errors of two capacities are never more alike than this, since each has its own error of shape.
 _MOST_CORRELATION = 0.95
 
@@ -70,6 +78,7 @@ class SeenContainer:
         scale_source: What did most to fix its size: "prior" (the usual size for its shape), "size" (one that
             you gave), "depth", "marker", "ruler", or "neighbour" (one of those, carried along the table).
         true_scale: Whether its size was measured, to 7 % or better.
+        scale_reason: Why the ruler, marker or depth image that was given does not give it a true scale.
         outer_height_mm: From the table to the rim, without a lid.
         outer_top_diameter_mm: Across the mouth, with the wall.
         pose: Where it stands. None unless it is upright, its scale is true and the focal length is known.
@@ -97,6 +106,7 @@ class SeenContainer:
     scale_spread: float
     scale_source: ScaleSource
     true_scale: bool
+    scale_reason: str | None
     outer_height_mm: float
     outer_top_diameter_mm: float
     pose: Pose | None
@@ -105,9 +115,13 @@ class SeenContainer:
     rim_px: Ring | None = field(repr=False)
     base_px: Ring | None = field(repr=False)
     surface_px: Ring | None = field(repr=False)
-    _section: Section | None = field(repr=False, compare=False)
+    _appearance: Appearance = field(repr=False, compare=False)
     _scene_scale: SceneScale = field(repr=False, compare=False)
     _told_ml: float | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def _section(self) -> Section | None:
+        return self._appearance.section if is_readable(self._appearance) else None
 
     def assuming(
         self,
@@ -149,8 +163,9 @@ class SeenContainer:
             "air_column_mm": sizes[1] * self.shape.height_mm,
         }
         if not 0 <= amount <= most[name]:
+            words = _AMOUNTS[name].format
             raise SettingError(
-                f"{name}={amount:g} is not within what the container has, 0 to {most[name]:.4g}"
+                f"{words(amount)} is not within what the container has, which is from 0 to {words(most[name])}"
             )
         if name == "air_column_mm":
             fills = [self.shape.fill(amount / size) for size in sizes]
@@ -174,35 +189,34 @@ class SeenContainer:
             uncovered: Take any lid or cap off both first. Otherwise a covered container is "can't tell".
         """
         if self.liquid_ml is None:
-            reason = f"the source's content cannot be seen: {self.reason}"
+            reason = _said_of(_SOURCE, self.reason)
             return Fit(Answer.CANT_TELL, None, None, reason, "fill" if self._section else None)
         size, level, other_size, other_level = _normal_draws()
-        covered = ["source"] * self.covered
+        covered = [_SOURCE] * self.covered
         if isinstance(other, Container):
             room_ml, rooms_ml = other.capacity_ml, np.array(other.capacity_ml)
         elif other.liquid_ml is None:
-            reason = f"the target's content cannot be seen: {other.reason}"
+            reason = _said_of(_TARGET, other.reason)
             return Fit(Answer.CANT_TELL, None, None, reason, "other_fill" if other._section else None)
         else:
             correlation = self._capacity_correlation(other)
             other_size = correlation * size + math.sqrt(1 - correlation**2) * other_size
             capacities_ml, liquids_ml = other._drawn_ml(other_size, other_level)
             room_ml, rooms_ml = other.capacity_ml - other.liquid_ml, capacities_ml - liquids_ml
-            covered += ["target"] * other.covered
+            covered += [_TARGET] * other.covered
 
         low, high = np.percentile(rooms_ml - self._drawn_ml(size, level)[1], (5, 95)).tolist()
         fit = Fit(Answer.above_zero(low, high), room_ml - self.liquid_ml, (low, high))
         if covered and not uncovered:
-            return replace(
-                fit, answer=Answer.CANT_TELL, reason=f"the {covered[0]} {_COVERED}", needs="uncovered"
-            )
+            return replace(fit, answer=Answer.CANT_TELL, reason=f"{covered[0]} {_COVERED}", needs="uncovered")
         return replace(fit, reason="it is too close to call") if fit.answer is Answer.CANT_TELL else fit
 
     def after_tilt(self, tilt_deg: float, *, steps: int = POUR_STEPS, uncovered: bool = False) -> Tilt:
         """Tell what remains at `steps` moments of a slow tilt from upright. `uncovered` takes any lid off first."""
         if self.fill is None:
-            reason = f"its content cannot be seen: {self.reason}"
-            return Tilt.unknown(reason, tilt_deg, steps=steps, needs="fill" if self._section else None)
+            return Tilt.unknown(
+                str(self.reason), tilt_deg, steps=steps, needs="fill" if self._section else None
+            )
         if self.covered and not uncovered:
             return Tilt.unknown(f"it {_COVERED}", tilt_deg, steps=steps, needs="uncovered")
         return Tilt.of(self.shape, self.fill, tilt_deg, steps=steps)
@@ -233,6 +247,12 @@ def filled(container: SeenContainer, level: SeenLevel) -> SeenContainer:
 def ring_px(section: Section, along: float) -> Ring:
     """Give the circle at a place on a section's axis as a polygon of pixels."""
     return tuple((x, y) for x, y in np.round(section.ring_px(along, 25), 1).tolist())
+
+
+def _said_of(subject: str, reason: str | None) -> str:
+    """Name the container that a reason is about: "it is opaque" becomes "`subject` is opaque"."""
+    first_word, _, rest = str(reason).partition(" ")
+    return f"{subject} {rest}" if first_word == "it" else f"{reason} in {subject}"
 
 
 def _with_content(

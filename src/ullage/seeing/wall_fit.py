@@ -8,17 +8,24 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 import numpy as np
 
 from ullage.geometry.container import Floats
 from ullage.seeing.estimate import Estimate
 from ullage.seeing.solid import Solid, plausible_lip
-from ullage.seeing.table import level_axes
+from ullage.seeing.table import level_axes, unit
 
 _LEAST_POINTS = 60
-# The rim is this far up among the heights of the points near it. The very highest are noise.
-_RIM_PERCENTILE = 98
+# The rim is measured in each of this many sectors around the axis, so that a handle or a neighbour counts for little.
+_SECTORS, _LEAST_SECTORS = 12, 4
+# Its height is this far up among the sectors' tops, since a depth camera loses a thin edge more often than it adds one.
+_RIM_PERCENTILE = 60
+# The points in this top share of the height show how wide the rim is.
+_RIM_BAND = 0.12
+# The depth shows the rim if it reaches to within this share of the container's height in the photo.
+_RIM_REACH = 0.12
 _LID_MM = 3
 # How far a point lies from a well-fitted wall, as a share of the depth.
 _RESIDUAL = 0.003
@@ -28,6 +35,21 @@ _INDEPENDENT_POINTS = 40
 _WIDTH_SPREAD, _TAPER_SPREAD, _AXIS_SPREAD = 0.05, 0.08, 0.3
 # A fit is kept if this share of the points lies on its wall.
 _LEAST_SUPPORT = 0.45
+
+
+@dataclass(frozen=True)
+class WallFit:
+    """A container whose height and widths follow the points on its wall, and its scale."""
+
+    solid: Solid
+    scale: float
+
+
+class Misfit(Enum):
+    """Why there is no fit: the depth does not show the whole wall, or shows another one than was read."""
+
+    UNSEEN = auto()
+    CONTRADICTED = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +67,7 @@ class _Wall:
 
 def fitted_to_wall(
     solid: Solid, scale: float, points_mm: Floats, camera_height_mm: float
-) -> tuple[Solid, float] | None:
+) -> WallFit | Misfit:
     """Fit a round container that stands on the table to the points measured on it.
 
     Args:
@@ -55,7 +77,7 @@ def fitted_to_wall(
         camera_height_mm: The camera's height above the table.
 
     Returns:
-        The corrected container and its scale, or None if the points do not show a round wall.
+        The corrected container, or why the points give none.
     """
     up, axes = solid.table.up, level_axes(solid.base, solid.table.up)
     inner_mm, noise_mm = scale * solid.height, _RESIDUAL * scale
@@ -68,18 +90,34 @@ def fitted_to_wall(
     distances_mm = np.hypot(*(places_mm - wall.centre_mm).T)
     near = (distances_mm < 1.25 * scale * solid.radius + noise_mm) & (heights_mm > 2 * noise_mm)
     near_rim = near & (distances_mm < 1.25 * wall.rim_radius_mm + wall.thickness_mm + noise_mm)
-    height_mm = _rim_height_mm(solid, heights_mm[near_rim], inner_mm)
-    if height_mm is None:
-        return None
+    # A lid's knob is higher than the rim, and lies in every sector.
+    near_rim &= distances_mm > 0.6 * wall.rim_radius_mm
+    tops_mm = _largest_by_sector(heights_mm[near_rim], places_mm[near_rim] - wall.centre_mm)
+    if (
+        near.sum() < _LEAST_POINTS
+        or len(tops_mm) < _LEAST_SECTORS
+        or not _reaches_rim(solid, points_mm[near_rim])
+    ):
+        return Misfit.UNSEEN
+    lid_mm = _LID_MM if solid.appearance.flags["covered"] > 0.5 else 0
+    height_mm = float(np.percentile(tops_mm, _RIM_PERCENTILE)) - lid_mm
+    most_ratio = 1 + most_misread(solid)
+    if not 1 / most_ratio < height_mm / inner_mm < most_ratio:
+        return Misfit.CONTRADICTED
     stretched = replace(wall, path_mm=wall.path_mm * (height_mm / inner_mm, 1))
     fitted = _fitted(stretched, places_mm[near], heights_mm[near], eye_mm, noise_mm)
     if fitted is None:
-        return None
+        return Misfit.CONTRADICTED
 
     base_mm = fitted.centre_mm @ axes - eye_mm * up
     # The outline still says how wide the rim looks from outside.
     rim_depth_ratio = (base_mm + height_mm * up)[2] / (scale * solid.rim[2])
     outer_rim_mm = (wall.rim_radius_mm + wall.thickness_mm * solid.lip) * rim_depth_ratio
+    on_rim = near_rim & (np.abs(heights_mm / height_mm - 1) < _RIM_BAND)
+    offsets_mm = places_mm[on_rim] - fitted.centre_mm
+    reaches_mm = _largest_by_sector(np.hypot(*offsets_mm.T), offsets_mm)
+    if len(reaches_mm) >= _LEAST_SECTORS and not lid_mm:
+        outer_rim_mm = (outer_rim_mm + float(np.median(reaches_mm))) / 2
     lip = plausible_lip((outer_rim_mm - fitted.rim_radius_mm) / wall.thickness_mm)
     # The wall and the floor keep their thickness, as shares of the new height.
     shrink = Estimate(math.log(inner_mm / height_mm), 0)
@@ -90,20 +128,31 @@ def fitted_to_wall(
         base=base_mm / base_mm[2],
         wall=solid.wall.times(shrink),
         floor=solid.floor.times(shrink),
-        lip=lip if solid.lip > 1 else 1.0,
+        lip=1.0 if lid_mm else lip,
     )
-    return corrected, float(base_mm[2])
+    return WallFit(corrected, float(base_mm[2]))
 
 
-def _rim_height_mm(solid: Solid, heights_mm: Floats, expected_mm: float) -> float | None:
-    """The rim's height among those of the points near it; None if they are too few, or far from `expected_mm`."""
-    if len(heights_mm) < _LEAST_POINTS:
-        return None
-    lid_mm = _LID_MM if solid.appearance.flags["covered"] > 0.5 else 0
-    height_mm = float(np.percentile(heights_mm, _RIM_PERCENTILE)) - lid_mm
-    # The more steeply the camera looks down, the more the reader may be off.
-    most_ratio = 1.25 + 0.8 * solid.appearance.section.roundness[0] ** 4
-    return height_mm if 1 / most_ratio < height_mm / expected_mm < most_ratio else None
+def most_misread(solid: Solid) -> float:
+    """Give the share of its height by which the reader may be off. It grows as the camera looks down more steeply."""
+    return 0.25 + 0.8 * solid.appearance.section.roundness[0] ** 4
+
+
+def _largest_by_sector(values: Floats, offsets_mm: Floats) -> Floats:
+    """The largest of (n,) values in each sector around the axis that has any, given their (n, 2) offsets from it."""
+    sectors = np.floor(np.arctan2(*offsets_mm.T) / (2 * np.pi) * _SECTORS).astype(int) % _SECTORS
+    largest = np.full(_SECTORS, -np.inf)
+    np.maximum.at(largest, sectors, values)
+    return largest[np.isfinite(largest)]
+
+
+def _reaches_rim(solid: Solid, points_mm: Floats) -> bool:
+    """Whether (n, 3) points appear as high up as the rim's far edge does. Milk in a clear glass stops short."""
+    away = level_axes(solid.base, solid.table.up)[1]
+    far_edge = solid.rim + solid.radii(np.array([solid.height])) * away
+    elevations = np.arcsin(points_mm @ solid.table.up / np.linalg.norm(points_mm, axis=1))
+    top, bottom = (math.asin(unit(point) @ solid.table.up) for point in (far_edge, solid.base))
+    return bool(elevations.max() > top - _RIM_REACH * (top - bottom))
 
 
 def _fitted(

@@ -91,7 +91,7 @@ def test_fits_answers_with_a_margin_or_a_reason(run):
     fit = json.loads(run("fits", photo_demo.SCENES / "1.jpg", *boxes, "--from", 2, "--into", 1, "--json").out)
     assert fit["answer"] == "no"
     assert fit["margin_range_ml"][0] < fit["margin_ml"] < fit["margin_range_ml"][1] < 0
-    assert "can't tell, as the target's content cannot be seen" in run("fits", PHOTO, *TALL, *CUP).out
+    assert "can't tell, as the container to pour into is opaque" in run("fits", PHOTO, *TALL, *CUP).out
     assert "no container 2" in run("fits", PHOTO, *TALL, status=1).err
 
 

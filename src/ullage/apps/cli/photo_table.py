@@ -22,11 +22,20 @@ _HEADINGS = ("#", "kind", "box", "capacity", "fill", "liquid", "volume class", "
 
 
 def scene_table(scene: Scene, told: Mapping[int, SeenContainer] | None = None) -> str:
-    """Lay out one row for each container. `told` replaces some of them, by their numbers from 1."""
+    """Lay out one row for each container, and say where a scale failed.
+
+    `told` replaces some of the containers, by their numbers from 1.
+    """
     if not scene.containers:
         return "no container found; --box points one out"
     containers = {**dict(enumerate(scene.containers, 1)), **(told or {})}
-    return aligned([_HEADINGS, *(_row(number, each) for number, each in containers.items())])
+    table = aligned([_HEADINGS, *(_row(number, each) for number, each in containers.items())])
+    notes = [
+        f"container {number} has no true scale, as {each.scale_reason}"
+        for number, each in containers.items()
+        if each.scale_reason
+    ]
+    return "\n".join([table, *notes])
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

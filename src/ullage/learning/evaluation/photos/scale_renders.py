@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from ullage.learning.evaluation.photos.figures import Figure, held
 from ullage.learning.progress import progress
 from ullage.seeing.appearance import Appearance
 from ullage.seeing.depth_image import load_depth
+from ullage.seeing.intrinsics import Intrinsics
 from ullage.seeing.marker import MARGIN, find_marker
 from ullage.seeing.photo import load_photo
 from ullage.seeing.reader import load_reader, placed
@@ -91,17 +93,14 @@ def _scenes(
     appearances = [placed(crop, size_px[1], photo.focal_px) for crop in crops]
     plain = Scene.of(appearances, intrinsics)
     yield "no scale", plain
-    scene = plain
-    with suppress(PhotoError):
-        scene = Scene.of(appearances, intrinsics, depth_mm=load_depth(sensed_depth(rng, render), size_px))
-    yield "depth", scene
+    yield "depth", _measured(appearances, intrinsics, depth_mm=load_depth(sensed_depth(rng, render), size_px))
 
     if (card_mm := _free_card(rng, render, _CARD_MM, standing=False)) is not None:
         ends_px = camera.project(card_mm[2:]) + rng.normal(0, _PICKING_PX, (2, 2))
         ruler = Ruler.given([*ends_px.ravel(), _CARD_MM], size_px)
-        yield "ruler", Scene.of(appearances, intrinsics, ruler=ruler)
+        yield "ruler", _measured(appearances, intrinsics, ruler=ruler)
         guessed = [placed(crop, size_px[1], bare.focal_px) for crop in crops]
-        yield "ruler, focal length unknown", Scene.of(guessed, bare.intrinsics, ruler=ruler)
+        yield "ruler, focal length unknown", _measured(guessed, bare.intrinsics, ruler=ruler)
 
     for way, standing in (("lying marker", False), ("standing marker", True)):
         card_mm = _free_card(rng, render, _MARKER_MM * (1 + 2 * MARGIN), standing=standing)
@@ -110,6 +109,14 @@ def _scenes(
             with suppress(PhotoError):
                 scene = Scene.of(appearances, intrinsics, marker=find_marker(marked, _MARKER_MM))
             yield way, scene
+
+
+def _measured(appearances: Sequence[Appearance], intrinsics: Intrinsics, **scale: Any) -> Scene:
+    """The scene with a true scale, or with none if that is refused."""
+    try:
+        return Scene.of(appearances, intrinsics, **scale)
+    except PhotoError:
+        return Scene.of(appearances, intrinsics)
 
 
 def _with_sizes(
