@@ -16,18 +16,23 @@ RIVAL_SHARE = 0.5
 _TARGET_SHARE = 0.15
 
 
+class SeveralContainersError(PhotoError):
+    """Several containers are about as large, so the caller has to choose one."""
+
+
 def main_container(containers: Iterable[SeenContainer]) -> SeenContainer:
     """Choose the upright container that is clearly the largest in the picture.
 
     Raises:
-        PhotoError: None is upright, or several are about as large. The message lists their boxes.
+        PhotoError: None is upright.
+        SeveralContainersError: Several are about as large. The message lists their boxes.
     """
     standing = sorted((each for each in containers if each.upright), key=lambda each: -area(each.box))
     if not standing:
         raise PhotoError("no upright container can be seen: give a box around it, or its sizes")
     if len(standing) > 1 and area(standing[1].box) > RIVAL_SHARE * area(standing[0].box):
         boxes = " or ".join(",".join(f"{edge:.0f}" for edge in each.box) for each in standing[:4])
-        raise PhotoError(
+        raise SeveralContainersError(
             f"several containers can be seen: give the box of the one that is poured into, {boxes}"
         )
     return standing[0]
