@@ -40,6 +40,15 @@ def test_a_rib_that_passes_for_the_surface_widens_the_range_and_leaves_the_level
     assert last.height_range[1] > 0.8
 
 
+def test_motion_carries_the_level_up_behind_a_sleeve_whose_edge_the_reader_takes_for_it():
+    level_filter, heights = LevelFilter(), np.linspace(0.05, 0.6, 40)
+    for index, height in enumerate(heights):
+        by_reader = line_at(height if height < 0.15 else 0.88)
+        level = level_filter.update(index / 10, by_reader, 0.5 * line_at(height) + 0.5 / len(HEIGHTS))
+        assert level.height_range[0] < height < level.height_range[1]
+    assert level.height == pytest.approx(0.6, abs=0.03)
+
+
 def test_a_long_stillness_does_not_hold_the_level_when_it_changes():
     levels = follow([line_at(0.2)] * 1_000 + [line_at(0.8)] * 10)
     assert levels[-1].height == pytest.approx(0.8, abs=0.01)

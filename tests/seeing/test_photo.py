@@ -219,8 +219,8 @@ def test_what_is_not_a_photo_is_refused(source):
 )
 def test_a_bad_box_is_named(box, message):
     with pytest.raises(UllageError, match=message):
-        load_photo(IMAGE).checked([box])
+        load_photo(IMAGE).checked_box(box)
 
 
 def test_a_box_that_overhangs_by_a_pixel_is_trimmed():
-    assert load_photo(IMAGE).checked(np.array([[-1, 0, 161, 120]])) == [(0, 0, 160, 120)]
+    assert load_photo(IMAGE).checked_box(np.array([-1, 0, 161, 120])) == (0, 0, 160, 120)

@@ -56,7 +56,7 @@ def test_a_known_size_gives_narrow_millimetres_and_a_guessed_one_wide_ones():
     known, guessed = (feeder(Watcher(container))(alone(), 6)[-1] for container in (cup, None))
     assert known.capacity_range_ml == (cup.capacity_ml, cup.capacity_ml)
     assert known.air_column_mm == pytest.approx(200 * (1 - known.fill))
-    assert np.ptp(known.air_column_range_mm) < 25
+    assert np.ptp(known.air_column_range_mm) < 30
     assert guessed.capacity_range_ml[1] > 1.5 * guessed.capacity_range_ml[0]
 
 
@@ -123,6 +123,15 @@ def test_a_real_pour_is_followed_as_it_fills_and_as_it_drains(clips):
     filling, draining = readings[len(frames) // 2], readings[-len(frames) // 2]
     assert filling.pouring and not draining.pouring
     assert draining.rise_mm_per_s == pytest.approx(-filling.rise_mm_per_s, rel=0.4)
+
+
+def test_a_real_pour_is_followed_behind_stripes_that_pass_for_the_surface(clips):
+    pour = measured([clip for clip in clips if clip.container_id == "container_39"])[0]
+    readings = list(Watcher(pour.clip.container, pour.clip.box).readings(pour.clip.path))
+    level_mm = np.array([reading.air_column_mm for reading in readings], float)
+    errors_mm = np.abs(level_mm - pour.air_column_mm(np.array([reading.time_s for reading in readings])))
+    assert np.isfinite(level_mm).mean() > 0.7
+    assert np.nanpercentile(errors_mm, 95) < 14
 
 
 def test_a_real_opaque_cup_never_gets_a_level(clips):

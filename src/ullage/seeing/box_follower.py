@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum, auto
 
 import numpy as np
@@ -51,6 +52,7 @@ class BoxFollower:
     Attributes:
         state: What it is doing.
         shape: The settled interior, at its likeliest size. It is None unless the state is FOLLOWING.
+        appearance: How it looked when it was settled on, or last moved. It is None likewise.
         lost: Whether a container was being followed, and none has been settled on since it went.
     """
 
@@ -58,6 +60,7 @@ class BoxFollower:
         self._reader, self._given_box = reader, box
         self.state = State.SEARCHING
         self.shape: Container | None = None
+        self.appearance: Appearance | None = None
         self.lost = False
         self._box: Box | None = None
         self._settling: list[Appearance] = []
@@ -93,7 +96,7 @@ class BoxFollower:
     def _search(self, photo: Photo, time_s: float) -> bool:
         """Look for a box to settle on, and tell whether there is one."""
         if self._given_box is not None:
-            (box,) = photo.checked([self._given_box])
+            box = photo.checked_box(self._given_box)
         elif time_s >= self._next_search_s and (found := self._find(photo, time_s)):
             box = found
         else:
@@ -139,7 +142,7 @@ class BoxFollower:
         self._settled = by_squatness[len(by_squatness) // 2]
         (seen,) = Scene.of([self._settled], photo.intrinsics).containers
         self.state, self.lost = State.FOLLOWING, False
-        self.shape = as_container(seen)
+        self.shape, self.appearance = as_container(seen), self._settled
 
     def _keep_up(self, appearance: Appearance) -> None:
         """Move the box, so that the rim has the place in it that it had when the shape was settled."""
@@ -148,10 +151,11 @@ class BoxFollower:
         x1, y1, x2, y2 = (self._settled.box + np.tile(moved_px, 2)).tolist()
         if np.hypot(x1 - appearance.box[0], y1 - appearance.box[1]) > _MOVED * (y2 - y1):
             self._box = x1, y1, x2, y2
+            self.appearance = replace(appearance, box=self._box)
 
     def _lose(self) -> None:
         self.lost |= self.state is State.FOLLOWING
-        self.state, self.shape, self._settled = State.SEARCHING, None, None
+        self.state, self.shape, self.appearance, self._settled = State.SEARCHING, None, None, None
 
 
 def _same_shape(section: Section, other: Section) -> bool:

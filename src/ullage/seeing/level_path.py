@@ -15,7 +15,7 @@ class LevelPath:
 
     The level is an index into a list of air columns, so it gets smaller as the liquid rises. The path may
     start anywhere. Labelling keeps what `advance` returns, and traces the best path back from its end.
-    Watching takes only the end, after every frame.
+    Watching takes only where the paths end, after every frame.
 
     Args:
         scores: The first frame's log-likelihood of each level.
@@ -46,6 +46,10 @@ class LevelPath:
     def allow_jump(self, cost: float) -> None:
         """Let the best path jump to any level for `cost`, so that old evidence cannot hold it for ever."""
         self._totals = np.maximum(self._totals - self._totals.max(), -cost)
+
+    def level_scores(self) -> Floats:
+        """Give, for each level, the log-likelihood of the best path that ends there."""
+        return self._totals.max(axis=0).astype(float)
 
     def end(self) -> tuple[int, int]:
         """Give the (index of the speed, level) at which the best path so far ends."""

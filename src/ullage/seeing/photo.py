@@ -6,7 +6,7 @@ import io
 import math
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -53,12 +53,8 @@ class Photo:
         """The camera, as far as the photo itself tells."""
         return Intrinsics.centred(self.size_px, self.focal_px, self.focal_spread)
 
-    def checked(self, boxes: Iterable[Sequence[float]]) -> list[Box]:
-        """Check that boxes lie in the photo, and give them as floats. A slight overhang is trimmed."""
-        return [self.checked_box(box) for box in boxes]
-
     def checked_box(self, box: Sequence[float]) -> Box:
-        """Check one box, as `checked` does."""
+        """Check that a box lies in the photo, and give it as floats. A slight overhang is trimmed."""
         try:
             x1, y1, x2, y2 = (float(value) for value in box)
         except (TypeError, ValueError):

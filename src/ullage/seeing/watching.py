@@ -18,11 +18,16 @@ from ullage.seeing.camera import as_if_live, camera_frames
 from ullage.seeing.level_filter import HEIGHTS, FilteredLevel, LevelFilter
 from ullage.seeing.photo import Photo, PhotoSource, load_photo
 from ullage.seeing.reader import Glance, load_reader
+from ullage.seeing.surface_motion import SurfaceMotion
 from ullage.seeing.video import Frame, read_frames
 
 READINGS_PER_S = 10
 # Probabilities that spread over more of the height than this mean that something covers the surface.
 _WIDEST_SPREAD = 0.33
+# Behind a sleeve, a level is still given while it has this support, and moves by this many heights a second.
+_LEAST_SUPPORT, _MOVES_ABOVE = 0.25, 0.03
+# A level whose range spans more of the height than this is not given.
+_WIDEST_RANGE = 0.5
 # The share of the opinion on "is it opaque?" that each frame has, so that one odd frame gives no level.
 _OPACITY_RATE = 0.1
 # A pour begins when the rise is surely above the first, in heights a second, and ends when it falls below the second.
@@ -94,10 +99,11 @@ class Watcher:
 
         The frames of one watcher have one size, and come in order at about ten a second.
         """
-        glance = self._follower.read(load_photo(frame), time_s)
+        photo = load_photo(frame)
+        glance = self._follower.read(photo, time_s)
         if glance is None and self._follower.shape is None:
             self._start_afresh()
-        level = self._level(glance, time_s)
+        level = self._level(glance, self._by_motion(photo, time_s), time_s)
         shape = self._follower.shape
         if isinstance(level, str) or shape is None:
             self.reason = level if isinstance(level, str) else "its shape is not settled yet"
@@ -115,10 +121,22 @@ class Watcher:
         self._filter = LevelFilter()
         self._opacity: float | None = None
         self._first_fill: float | None = None
-        self._is_covered = False
+        self._motion: SurfaceMotion | None = None
+        # The frames take turns at two views, and a covered surface can look clear in one of them. So these count
+        # the frames in a row in which the reader saw the level clearly, and in which the motion did.
+        self._clear_frames, self._stirred_frames = 1, 0
         self._pouring = False
 
-    def _level(self, glance: Glance | None, time_s: float) -> FilteredLevel | str:
+    def _by_motion(self, photo: Photo, time_s: float) -> Floats | None:
+        """Give the probability of each height by what has changed in the picture, if that tells anything."""
+        appearance = self._follower.appearance
+        if appearance is None:
+            return None
+        if self._motion is None or self._motion.appearance is not appearance:
+            self._motion = SurfaceMotion(appearance)
+        return self._motion.probabilities(photo, time_s)
+
+    def _level(self, glance: Glance | None, by_motion: Floats | None, time_s: float) -> FilteredLevel | str:
         """Give the level in a frame, or else the reason why there is none."""
         if glance is None:
             return _NOT_FOUND
@@ -128,12 +146,17 @@ class Watcher:
         self._opacity = usual + _OPACITY_RATE * (opacity - usual)
         if max(opacity, self._opacity) > 0.5:
             return "it is opaque"
-        probabilities = _height_probabilities(glance)
-        # The frames take turns at two views, and a covered surface can look clear in one of them.
-        was_covered, self._is_covered = self._is_covered, _spread(probabilities) > _WIDEST_SPREAD
-        if was_covered or self._is_covered:
-            return "no level stands out"
-        return self._filter.update(time_s, probabilities)
+        by_reader = _height_probabilities(glance)
+        level = self._filter.update(time_s, by_reader, by_motion)
+
+        is_clear = _spread(by_reader) <= _WIDEST_SPREAD
+        is_stirred = by_motion is not None and level.support > _LEAST_SUPPORT
+        self._clear_frames = self._clear_frames + 1 if is_clear else 0
+        self._stirred_frames = self._stirred_frames + 1 if is_stirred else 0
+        is_seen_moving = self._stirred_frames >= 2 and abs(level.rise_per_s) > _MOVES_ABOVE
+        low, high = level.height_range
+        stands_out = (self._clear_frames >= 2 or is_seen_moving) and high - low < _WIDEST_RANGE
+        return level if stands_out else "no level stands out"
 
     def _fields(self, level: FilteredLevel, container: Container) -> dict[str, Any]:
         """Turn a level into the fields of a reading."""
