@@ -26,59 +26,55 @@ class Channels:
     that hears a pour best is believed. A channel of exact zeros is left out.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, hints: Floats32) -> None:
         self._model = model
+        self._hints = hints
         self.restart()
 
     def restart(self) -> None:
         """Make the network start afresh."""
-        self._states = [self._model.live_start]
+        self._passes = [self._model.live(self._hints)]
         self._scores = np.zeros(1)
         self._best = 0
         self._has_chosen = False
         self._alive: NDArray[np.intp] | None = None
         self._steps_to_rejoin = 0
 
-    def hear(self, spectra: Floats32, hints: Floats32) -> tuple[Output, Floats32]:
+    def hear(self, spectra: Floats32) -> tuple[Output, Floats32]:
         """Hear one step's (channels, bins) spectra, and give the network's output and its memory."""
         if len(spectra) == 1:
-            return self._hear_together(spectra[0], hints)
+            return self._hear_together(spectra[0])
         powers = spectra @ _WIDE_BANDS
         self._alive = alive = np.flatnonzero(powers[:, 0])
         if len(alive) > 1 and (powers[alive].max(axis=0) > _AGREE_WITHIN * powers[alive].min(axis=0)).any():
             self._steps_to_rejoin = _REJOIN_AFTER_STEPS
         if self._steps_to_rejoin and len(alive):
             self._steps_to_rejoin -= 1
-            return self._hear_apart(spectra, hints, alive)
-        return self._hear_together(spectra.sum(axis=0) / max(len(alive), 1), hints)
+            return self._hear_apart(spectra, alive)
+        return self._hear_together(spectra.sum(axis=0) / max(len(alive), 1))
 
     def depends_on(self, marked: NDArray[np.bool_]) -> bool:
         """Tell whether what is heard depends on the channels that are `marked`, as having a fault."""
         if self._alive is None:
             return bool(marked.all())
-        if len(self._states) == 1:
+        if len(self._passes) == 1:
             return bool(marked.any())
         if self._has_chosen:
             return bool(marked[self._best])
         return bool(marked[self._alive].all())
 
-    def _hear_together(self, spectrum: Floats32, hints: Floats32) -> tuple[Output, Floats32]:
-        output, memory, state = self._model.live(spectrum, hints, self._states[self._best])
-        self._states = [state]
+    def _hear_together(self, spectrum: Floats32) -> tuple[Output, Floats32]:
+        self._passes = [self._passes[self._best]]
         self._best = 0
-        return output, memory
+        return self._passes[0].step(spectrum)
 
-    def _hear_apart(
-        self, spectra: Floats32, hints: Floats32, alive: NDArray[np.intp]
-    ) -> tuple[Output, Floats32]:
-        if len(self._states) == 1:
-            self._states *= len(spectra)
+    def _hear_apart(self, spectra: Floats32, alive: NDArray[np.intp]) -> tuple[Output, Floats32]:
+        if len(self._passes) == 1:
+            self._passes = [self._passes[0].copy() for _ in spectra]
             self._scores = np.zeros(len(spectra))
         heard = {}
         for channel in alive.tolist():
-            output, memory, self._states[channel] = self._model.live(
-                spectra[channel], hints, self._states[channel]
-            )
+            output, memory = self._passes[channel].step(spectra[channel])
             self._scores[channel] += _SCORE_RATE * (_sureness(output) - self._scores[channel])
             heard[channel] = output, memory
         leader = int(alive[self._scores[alive].argmax()])

@@ -72,9 +72,9 @@ def summarise(estimates: Floats32) -> Floats32:
 def _look_back(model: Model, memories: list[Floats32]) -> tuple[Floats32, Floats32]:
     probabilities = np.empty(len(memories), np.float32)
     estimates = np.empty((len(memories), len(QUANTITIES), 3), np.float32)
-    state = model.hindsight_start
+    backwards = model.hindsight()
     for index in reversed(range(len(memories))):
-        output, state = model.hindsight(memories[index], state)
+        output = backwards.step(memories[index])
         probabilities[index] = output.pouring
         estimates[index] = output.estimate
     return probabilities, estimates

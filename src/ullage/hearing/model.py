@@ -21,6 +21,7 @@ from ullage.errors import ModelError
 from ullage.geometry.container import Container, area_ml_per_mm
 from ullage.geometry.resonance import SPEED_OF_SOUND_M_PER_S, fundamental_hz
 from ullage.hearing.spectrogram import BAND_WEIGHTS, BANDS_HZ, BINS_HZ, Floats32
+from ullage.hearing.stepping import Stepper
 from ullage.inference import open_session
 from ullage.reading import is_usable_level
 
@@ -42,8 +43,6 @@ EVENTS = ("pouring", "diverted")
 _DEPTH_SHARES = np.array([0, 0.1, 0.25, 0.5, 0.75, 1])
 SIZE_HINTS = 3 + len(_DEPTH_SHARES)
 _TYPICAL_END_CORRECTION_MM = 24
-
-State = list[Floats32]
 
 
 class Output(NamedTuple):
@@ -85,54 +84,70 @@ def hints(container: Container | None, *, sized: bool = True) -> Floats32:
     return np.concatenate([sizes, levels_mm]).astype(np.float32)
 
 
+class LivePass:
+    """The live network on its way through one stream."""
+
+    def __init__(self, stepper: Stepper) -> None:
+        self._stepper = stepper
+        self._sound = stepper.inputs[0]
+        self._takes_bands = len(self._sound) == len(BANDS_HZ)
+
+    def step(self, spectrum: Floats32) -> tuple[Output, Floats32]:
+        """Hear a (bins,) spectrum, and give the output and a memory for `HindsightPass`."""
+        # The network in a file of format 1 takes bands.
+        self._sound[:] = spectrum @ BAND_WEIGHTS if self._takes_bands else spectrum
+        self._stepper.step()
+        probabilities, estimate, memory = self._stepper.outputs
+        return _output(probabilities, estimate.copy()), memory.copy()
+
+    def copy(self) -> LivePass:
+        """Make a pass that has heard the same so far."""
+        return LivePass(self._stepper.copy())
+
+
+class HindsightPass:
+    """The hindsight network on its way back through one recording."""
+
+    def __init__(self, stepper: Stepper) -> None:
+        self._stepper = stepper
+
+    def step(self, memory: Floats32) -> Output:
+        """Take the memory of the step before the last one taken, and give its output."""
+        self._stepper.inputs[0][:] = memory
+        self._stepper.step()
+        probabilities, estimate = self._stepper.outputs
+        return _output(probabilities, estimate.copy())
+
+
 class Model:
     """A loaded model file. It holds no stream's state.
 
     Attributes:
         path: The file.
         about: Its `model.json`.
-        live_start: The state of `live` at the start of a stream.
-        hindsight_start: The state of `hindsight` at the end of a recording.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self.about, graphs = read_model_file(self.path)
         try:
-            self._live = _Graph(graphs["live"], given=2)
-            self._hindsight = _Graph(graphs["hindsight"], given=1)
-            self.live_start = self._live.start
-            self.hindsight_start = self._hindsight.start
+            self._live = open_session(graphs["live"])
+            self._hindsight = open_session(graphs["hindsight"])
             # A first run checks the graphs' inputs, and takes its allocations out of the first live update.
-            _, memory, _ = self.live(np.zeros(len(BINS_HZ), np.float32), hints(None), self.live_start)
-            self.hindsight(memory, self.hindsight_start)
+            _, memory = self.live(hints(None)).step(np.zeros(len(BINS_HZ), np.float32))
+            self.hindsight().step(memory)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise ModelError(f"{path}: its networks do not run: {error}") from None
 
-    def live(self, spectrum: Floats32, hints: Floats32, state: State) -> tuple[Output, Floats32, State]:
-        """Take one step forwards, and give its output, a memory for `hindsight`, and the next state."""
-        sound = spectrum @ BAND_WEIGHTS if self.about["format"] == 1 else spectrum
-        probabilities, estimate, memory, *state = self._live.run([sound, hints, *state])
-        return _output(probabilities, estimate), memory, state
+    def live(self, hints: Floats32) -> LivePass:
+        """Begin a stream, given the `hints` of its container."""
+        stepper = Stepper(self._live, given=2)
+        stepper.inputs[1][:] = hints
+        return LivePass(stepper)
 
-    def hindsight(self, memory: Floats32, state: State) -> tuple[Output, State]:
-        """Take one step backwards, and give its output and the state for the step before."""
-        probabilities, estimate, *state = self._hindsight.run([memory, *state])
-        return _output(probabilities, estimate), state
-
-
-class _Graph:
-    """An ONNX graph whose first inputs are `given` by the caller, and whose others are its state."""
-
-    def __init__(self, content: bytes, *, given: int) -> None:
-        self._session = open_session(content)
-        inputs = self._session.get_inputs()
-        self._inputs = [each.name for each in inputs]
-        self._outputs = [each.name for each in self._session.get_outputs()]
-        self.start = [np.zeros(each.shape, np.float32) for each in inputs[given:]]
-
-    def run(self, inputs: list[Floats32]) -> list[Floats32]:
-        return self._session.run(self._outputs, dict(zip(self._inputs, inputs, strict=True)))
+    def hindsight(self) -> HindsightPass:
+        """Begin at the end of a recording."""
+        return HindsightPass(Stepper(self._hindsight, given=1))
 
 
 def _output(probabilities: Floats32, estimate: Floats32) -> Output:

@@ -70,10 +70,9 @@ class Stream:
         self.spectra = _NO_SPECTRA
         self._sample_rate = sample_rate
         self._channel = channel
-        self._hints = hints(container, sized=not isinstance(container, Unmeasured))
         self._watch = FaultWatch(sample_rate)
         self._stft = step_stft(sample_rate)
-        self._channels = Channels(self.model)
+        self._channels = Channels(self.model, hints(container, sized=not isinstance(container, Unmeasured)))
         self._channel_count = 0
         self._samples = 0
         self._steps = 0
@@ -119,7 +118,7 @@ class Stream:
 
     def _step(self, spectra: Floats32, expects_pour: bool) -> Step:
         self._steps += 1
-        output, memory = self._channels.hear(spectra, self._hints)
+        output, memory = self._channels.hear(spectra)
         phase = self._detector.update(output, expected=expects_pour)
         self._idle_steps = 0 if phase is Phase.POURING else self._idle_steps + 1
         restarts = self._idle_steps >= _RESTART_AFTER_STEPS and output.pouring < _SURELY_IDLE_BELOW

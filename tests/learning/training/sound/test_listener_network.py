@@ -28,14 +28,14 @@ def test_the_stored_graphs_step_by_step_equal_the_network_run_at_once(path, stea
         memory = network.live(torch.from_numpy(spectra)[None], torch.from_numpy(hints(None))[None])[0]
         live = network.live_head.answer(memory)[1][0]
         hindsight = network.hindsight_head.answer(network.hindsight(memory)[0])[1][0]
-    state, memories = model.live_start, []
+    forwards, memories = model.live(hints(None)), []
     for step, row in enumerate(spectra):
-        output, remembered, state = model.live(row, hints(None), state)
+        output, remembered = forwards.step(row)
         memories.append(remembered)
         np.testing.assert_allclose(output.estimate[: live.shape[1]], live[step], rtol=0.01, atol=0.05)
-    state = model.hindsight_start
+    backwards = model.hindsight()
     for step in reversed(range(len(spectra))):
-        output, state = model.hindsight(memories[step], state)
+        output = backwards.step(memories[step])
         np.testing.assert_allclose(output.estimate[: live.shape[1]], hindsight[step], rtol=0.01, atol=0.05)
 
 
@@ -49,9 +49,7 @@ def test_a_saved_network_names_its_weights_and_comes_back_with_every_one(tmp_pat
     )
     before, after = (load_model(path) for path in (FORMAT_1, tmp_path / "again.ullage"))
     for spectrum in (np.random.default_rng(0).random(512, np.float32), np.zeros(512, np.float32)):
-        estimates = [
-            model.live(spectrum, hints(None), model.live_start)[0].estimate for model in (before, after)
-        ]
+        estimates = [model.live(hints(None)).step(spectrum)[0].estimate for model in (before, after)]
         np.testing.assert_allclose(*estimates, rtol=1e-3, atol=1e-3, equal_nan=False)
 
 
