@@ -16,6 +16,7 @@ from ullage.hearing.spectrogram import BINS_HZ, Floats32, step_spectra
 from ullage.learning.fitting import Batch
 from ullage.learning.training.sound.device_effects import as_recorded, colour
 from ullage.learning.training.sound.examples import Codes, Example, decode, total_power
+from ullage.learning.training.sound.impostors import impostor
 from ullage.learning.training.sound.noise_bank import NoiseBank
 from ullage.learning.training.sound.stretches import Flags, random_stretch, steps_since
 from ullage.simulation.sound.draws import log_uniform
@@ -25,7 +26,7 @@ Pools = list[tuple[Sequence[Example], float]]
 _STEPS_PER_BATCH = 3_072
 _LENGTHS = (96, 128, 128, 192, 192, 256, 384)
 _HINDSIGHT_SHARE = 0.4
-_NO_POUR_SHARE = 0.06
+_NO_POUR_SHARE = 0.08
 # A pour counts as heard for this many steps after it last stood out: real ones come in bursts.
 _AUDIBLE_STEPS = 9
 # It stands out if, in one of these groups of every fourth bin, it adds this many nepers to the noise on average.
@@ -106,6 +107,8 @@ class Batches:
         mixture = _Mixture(steps)
         if rng.random() > _NO_POUR_SHARE:
             self._add_pours(mixture, example, rng, one_container=bool(told))
+        else:
+            self._add_false_starts(mixture, rng)
         floor = example.floor * np.float32(log_uniform(rng, 0.01, 1.5))
         if rng.random() < 0.92:  # Otherwise the gaps are digital silence.
             gaps = mixture.pours[:, 0] == 0
@@ -134,17 +137,23 @@ class Batches:
                 step = self._add_false_start(mixture, step, rng)
             else:
                 step = mixture.add_pour(step, example, rng)
-                if mixture.flowing[step - 1] and rng.random() < 0.25:
+                if mixture.flowing[step - 1] and rng.random() < 0.3:
                     step = self._add_diversion(mixture, step, rng)
             if rng.random() < 0.92:
                 step += round(log_uniform(rng, 5, 40))
             # A listener that was told of a container hears that one again, emptied.
             example = example if one_container else self._example(rng)
 
+    def _add_false_starts(self, mixture: _Mixture, rng: Generator) -> None:
+        """Fill `mixture` with one sound after another that is no pour, or now and then with none."""
+        step = 0 if rng.random() < 0.7 else mixture.steps
+        while step < mixture.steps:
+            step = self._add_false_start(mixture, step, rng) + round(log_uniform(rng, 1, 20))
+
     def _add_false_start(self, mixture: _Mixture, start: int, rng: Generator) -> int:
         bank = self._noises.splashes if rng.random() < 0.35 else self._noises.rooms
         end = min(mixture.steps, start + round(rng.uniform(10, 70)))
-        mixture.noise[start:end] += _noise(bank, end - start, log_uniform(rng, 0.2, 5), rng)
+        mixture.noise[start:end] += impostor(_noise(bank, end - start, log_uniform(rng, 0.2, 5), rng), rng)
         return end
 
     def _add_diversion(self, mixture: _Mixture, start: int, rng: Generator) -> int:
@@ -153,14 +162,14 @@ class Batches:
         if end > start:
             pour_power = total_power(mixture.pours[max(0, start - 30) : start]).mean()
             power = pour_power * log_uniform(rng, 0.3, 6)
-            mixture.noise[start:end] += _noise(self._noises.splashes, end - start, power, rng)
+            mixture.noise[start:end] += impostor(_noise(self._noises.splashes, end - start, power, rng), rng)
             mixture.diverted[start:end] = True
         return end
 
     def _add_noises(self, mixture: _Mixture, rng: Generator) -> None:
         """Add what goes on in the room, and a machine that may start and stop with the flow."""
         steps, has_pour = mixture.steps, mixture.flowing.any()
-        for probability in (0.42, 0.1) if has_pour else (0.9, 0.3):
+        for probability in (0.42, 0.1) if has_pour else (0.6, 0.2):
             if rng.random() < probability:
                 noise = _noise(self._noises.rooms, steps, 10 ** (rng.uniform(-24, 4) / 10), rng)
                 mixture.noise += noise * _part_time(steps, rng)

@@ -12,6 +12,8 @@ from ullage.simulation.sound.acoustics import random_colour
 from ullage.simulation.sound.draws import log_uniform, wander
 
 _OCTAVES = np.log2(np.maximum(BINS_HZ, 100) / 100)
+# Every example has a room and a microphone already. With a second one in all, no steady peak would be believed.
+_PLAIN_SHARE = 0.35
 
 
 def colour(rng: Generator, *, tilt: float, ripple: float) -> Floats32:
@@ -21,7 +23,10 @@ def colour(rng: Generator, *, tilt: float, ripple: float) -> Floats32:
 
 def as_recorded(spectra: Floats32, rng: Generator) -> Floats32:
     """Give (steps, bins) spectra near echoes and a microphone's colour and, by chance, a phone's processing."""
-    gain = _echoes(rng) * colour(rng, tilt=rng.normal(0, 0.5), ripple=rng.uniform(0, 0.9))
+    if rng.random() < _PLAIN_SHARE:
+        gain = colour(rng, tilt=rng.normal(0, 0.3), ripple=0.15)
+    else:
+        gain = _echoes(rng) * colour(rng, tilt=rng.normal(0, 0.5), ripple=rng.uniform(0, 0.9))
     if rng.random() < 0.12:
         gain *= _low_pass(rng)
     spectra = spectra * gain

@@ -77,10 +77,10 @@ def _running_mean(values: Tensor, last: Tensor, memory_s: float) -> Tensor:
     kept = math.exp(-STEP_S / memory_s)
     if values.shape[-2] == 1:
         return (1 - kept) * values + kept * last
-    # Many steps are one product with a triangular matrix, which is much faster than a loop.
-    steps = torch.arange(values.shape[-2], device=values.device)
-    mixing = ((1 - kept) * kept ** (steps[:, None] - steps).clamp(min=0)).tril()
-    return mixing @ values + kept ** (steps[:, None] + 1) * last
+    means = torch.empty_like(values)
+    for value, mean in zip(values.split(1, -2), means.split(1, -2), strict=True):
+        last = torch.lerp(value, last, kept, out=mean)
+    return means
 
 
 def _last_step(values: Tensor) -> Tensor:

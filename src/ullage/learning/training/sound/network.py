@@ -84,11 +84,15 @@ class ListenerNetwork(nn.Module):
 
     `design` is 2, or 1 for the weights of a model file of format 1. That design does not hear through a hum, and
     tells neither a diversion nor the room.
+
+    Attributes:
+        dropout: The share of the convolutions' features that training drops.
     """
 
     def __init__(self, design: int = 2) -> None:
         super().__init__()
         self.design = design
+        self.dropout = 0.0
         events, quantities = (1, 5) if design == 1 else (len(EVENTS), len(QUANTITIES))
         self.front_end = FrontEnd(hears_through_hum=design > 1)
         layers = [
@@ -131,7 +135,8 @@ class ListenerNetwork(nn.Module):
         """
         state = state or self.live_start(len(spectrum))
         front_parts = len(self.front_end.state_shapes)
-        with _full_precision(spectrum):
+        # Running means of power need more digits than mixed-precision training has.
+        with torch.autocast(spectrum.device.type, enabled=False):
             maps, next_state = self.front_end(spectrum[:, None], state[:front_parts])
         for layer, history in zip(self.convolutions, state[front_parts:-2], strict=True):
             convolved, history = layer(maps, history)
@@ -140,10 +145,13 @@ class ListenerNetwork(nn.Module):
         maps = maps.permute(0, 2, 3, 1)
 
         ridge = self.ridge(maps).flatten(2) + self.ridge_prior
-        features = self.from_maps(maps.flatten(2)) / 4 + self.from_ridge(_ridge_features(ridge, hints))
+        by_pitch = maps.flatten(2)
+        if self.training:
+            # Unlike the ridge, these features could tell a container by heart. Each sequence loses some of them.
+            by_pitch = by_pitch * functional.dropout(torch.ones_like(by_pitch[:, :1]), self.dropout)
+        features = self.from_maps(by_pitch) / 4 + self.from_ridge(_ridge_features(ridge, hints))
         features = functional.silu(self.norm(features.float()))
-        with _full_precision(spectrum):
-            followed, (hidden, cell) = self.forwards(features, (state[-2], state[-1]))
+        followed, (hidden, cell) = self.forwards(features, (state[-2], state[-1]))
         return torch.cat([features, followed], -1), ridge, [*next_state, hidden, cell]
 
     def hindsight(self, memory: Tensor, state: list[Tensor] | None = None) -> tuple[Tensor, list[Tensor]]:
@@ -163,11 +171,6 @@ def _ridge_features(ridge: Tensor, hints: Tensor) -> Tensor:
     spread = (variance + 1e-4).log() / 4
     # The factors bring each part to about unit size.
     return torch.cat([8 * probabilities, 4 * level, spread, 2 * sizes.expand(-1, ridge.shape[1], -1)], -1)
-
-
-def _full_precision(like: Tensor) -> torch.autocast:
-    """Sums that run over many steps need more digits than mixed-precision training has."""
-    return torch.autocast(like.device.type, enabled=False)
 
 
 def _lstm(inputs: int, size: int) -> nn.LSTM:

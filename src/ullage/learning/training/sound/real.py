@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ullage.geometry.container import Floats
+from ullage.geometry.resonance import fundamental_hz
 from ullage.hearing.decoding import read_sound
 from ullage.hearing.spectrogram import STEP_S, band_power, step_spectra, step_times_s
 from ullage.learning.datasets.flow_steps import flow_steps
@@ -15,11 +17,13 @@ from ullage.learning.progress import progress
 from ullage.learning.training.sound.examples import Example, make_example
 from ullage.learning.training.sound.recording_chain import RecordingChain
 
-# High enough that a pour which is slowed by a quarter still fills every band.
+# High enough that a pour which is slowed by a third still fills every band.
 RECORDING_RATE = 24_000
 # Played faster, a pour is one into a smaller container.
-_SIZES = (0.78, 0.85, 0.91, 0.97, 1.0, 1.03, 1.1, 1.17, 1.27)
+_SIZES = (0.7, 0.77, 0.84, 0.9, 0.95, 1.0, 1.05, 1.12, 1.2, 1.3, 1.42)
 _RISING_MM_PER_S = 1.5
+# A level is trusted this far into a gap in its label, and this far beyond the label's ends.
+_BRIDGED_S, _HELD_S = 1.2, 0.4
 
 
 def real_examples(
@@ -37,11 +41,29 @@ def real_examples(
             sound = chain.apply(np.ascontiguousarray(choices[rng.integers(len(choices))]), rng)
             spectra = step_spectra(sound, sample_rate / size)
             time_s = step_times_s(len(spectra)) / size
-            level_mm = size * pour.air_column_mm(time_s)
+            level_mm = size * _level_mm(pour, time_s)
             sounding = np.interp(time_s, step_times_s(len(heard)), heard) > 0.5
             # A smooth stream can be silent, and then only the rising level shows that it flows.
             rising = np.maximum.accumulate(sounding) & (np.gradient(level_mm) < -_RISING_MM_PER_S * STEP_S)
             container = pour.clip.container.scaled(size)
-            example = make_example(spectra, container, level_mm, sounding | rising, rng, trust=pour.trust)
+            pitch_hz = fundamental_hz(container, np.nan_to_num(level_mm).clip(0, container.height_mm))
+            pitch_hz[np.isnan(level_mm)] = np.nan
+            example = make_example(
+                spectra,
+                container,
+                level_mm,
+                sounding | rising,
+                rng,
+                fundamental_hz=pitch_hz,
+                trust=pour.trust,
+            )
             examples[pour.clip.container_id].append(example)
     return examples
+
+
+def _level_mm(pour: Labelled, time_s: Floats) -> Floats:
+    """Give the labelled level, with its short gaps bridged. It is NaN in a long gap, and beyond the label's ends."""
+    known_s = pour.time_s[np.isfinite(pour.level_mm)]
+    is_near = np.abs(time_s[:, None] - known_s).min(axis=1) <= _BRIDGED_S
+    is_inside = (known_s[0] - _HELD_S <= time_s) & (time_s <= known_s[-1] + _HELD_S)
+    return np.where(is_near & is_inside, pour.bridged_mm(time_s), np.nan)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
 import torch
+from numpy.random import Generator
 
 from ullage.hearing.model import load_model
 from ullage.learning.datasets.labelled_pours import Labelled, folds, group_of, measured, measured_table
 from ullage.learning.datasets.noise_recordings import noise_files, sound_files
 from ullage.learning.datasets.sound_of_water import load_clips
+from ullage.learning.fitting import Batch
 from ullage.learning.run_settings import check_settings, checksum, fingerprint
 from ullage.learning.training.sound.batches import Batches, Pools
 from ullage.learning.training.sound.examples import Example
@@ -26,9 +28,11 @@ from ullage.learning.training.sound.teaching import completed, taught_pours
 from ullage.learning.training.sound.tuning import calibrate, needed_widening, pools_of, tune
 from ullage.simulation.sound.splash import SAMPLE_RATE
 
-_REAL_SHARE = 0.4
+_REAL_SHARE = 0.55
 _PRETRAINING_RATE = 4e-3
-_TUNING_RATE = 1.2e-3
+_TUNING_RATE = 2.5e-3
+# Real containers are few enough to be learnt by heart. Synthetic ones are not.
+_TUNING_DROPOUT = 0.2
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,9 @@ class Effort:
 
     synthetic_pours: int = 14_000
     noises: int = 1_400
-    synthetic_steps: int = 7_800
-    fold_steps: int = 500
-    final_steps: int = 4_000
+    synthetic_steps: int = 11_000
+    fold_steps: int = 800
+    final_steps: int = 5_500
     calibration_batches: int = 40
     reference_steps: int = 1_500
 
@@ -111,10 +115,8 @@ class Recipe:
         path = self._model_path("listener")
         if not path.exists():
             widening = self._folds_widening()
-            further = real_examples(self.further_pours(), self._recording_chain)
             network = load_network(self.synthetic())
-            real = [*self._measured_examples.values(), *further.values()]
-            self._tune(network, path, real, self._effort.final_steps, _TUNING_RATE)
+            self._tune(network, path, self._real_without(()), self._effort.final_steps, _TUNING_RATE)
             calibrate(network, widening)
             self._save(network, path, self._effort.final_steps)
         return path
@@ -129,6 +131,19 @@ class Recipe:
         teachers = [load_model(path) for path in self.folds()]
         return [*taught_pours(clips, teachers, self._folder / "taught-labels"), *self._own_pours]
 
+    def draw_without(self, containers: Collection[str]) -> Callable[[Generator], Batch]:
+        """Give what draws the batches of the last stage, with no pour into the `containers` of these ids."""
+        return self._batches(self._real_without(containers)).draw
+
+    def _real_without(self, containers: Collection[str]) -> list[list[Example]]:
+        further = real_examples(self.further_pours(), self._recording_chain)
+        groups = [*self._measured_examples.items(), *further.items()]
+        return [examples for name, examples in groups if name not in containers]
+
+    def _batches(self, real: list[list[Example]]) -> Batches:
+        pools: Pools = [(self._synthetic_examples, 1 - _REAL_SHARE), *pools_of(real, _REAL_SHARE)]
+        return Batches(pools, self._noises)
+
     def _folds_widening(self) -> torch.Tensor:
         found = []
         for path, left_out in zip(self.folds(), folds(self.clips), strict=True):
@@ -141,8 +156,8 @@ class Recipe:
     def _tune(
         self, network: ListenerNetwork, path: Path, real: list[list[Example]], steps: int, rate: float
     ) -> None:
-        pools: Pools = [(self._synthetic_examples, 1 - _REAL_SHARE), *pools_of(real, _REAL_SHARE)]
-        tune(network, Batches(pools, self._noises), steps, rate, self._folder / "checkpoints" / path.stem)
+        network.dropout = _TUNING_DROPOUT if real else 0.0
+        tune(network, self._batches(real), steps, rate, self._folder / "checkpoints" / path.stem)
 
     def _save(self, network: ListenerNetwork, path: Path, steps: int) -> None:
         save_model(network, path, {"stage": path.stem, "steps": steps})

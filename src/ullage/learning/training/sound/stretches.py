@@ -16,7 +16,9 @@ from ullage.simulation.sound.draws import log_uniform, wander
 
 Flags = NDArray[np.bool_]
 
-_TOP_UP_FROM_MM = (12, 55)
+_TOP_UP_FROM_MM = (4, 55)
+_OTHER_PACE_SHARE = 0.75
+_GRAIN_STEPS = (4, 9)
 _NEVER = -10_000
 
 
@@ -42,17 +44,20 @@ class Stretch:
 def random_stretch(example: Example, most_steps: int, rng: Generator) -> Stretch:
     """Draw a stretch of up to `most_steps`, such that the time since it began says little of the level."""
     rows = _rows(example, rng)
+    sound_rows = np.clip(_in_grains(rows, rng), 0, len(example.codes) - 1)
     sounding = np.ones(len(rows), bool)
     while rng.random() < 0.25:
         place = rng.integers(len(rows))
         pause = round(log_uniform(rng, 3, 60))
         rows = np.insert(rows, place, np.full(pause, rows[place]))
+        sound_rows = np.insert(sound_rows, place, np.full(pause, sound_rows[place]))
         sounding = np.insert(sounding, place, np.zeros(pause, bool))
-    rows, sounding = rows[:most_steps], sounding[:most_steps]
+    rows, sound_rows, sounding = rows[:most_steps], sound_rows[:most_steps], sounding[:most_steps]
 
-    air_column_mm, room_ml, flowed, ridge_band = example.labels[rows].T
+    air_column_mm, room_ml, _, _ = example.labels[rows].T
+    _, _, flowed, ridge_band = example.labels[sound_rows].T
     flowing = (flowed > 0) & sounding
-    spectra = decode(example.codes[rows])
+    spectra = decode(example.codes[sound_rows])
     spectra[~sounding] = 0
     # Spills happen near the brim, so errors there weigh more. In a pause the level is only held.
     near_brim = np.exp(-np.nan_to_num(air_column_mm) / 60)
@@ -79,12 +84,22 @@ def _rows(example: Example, rng: Generator) -> NDArray[np.int_]:
     first = rng.choice([0, rng.uniform(0, 0.8) * length, top_up_row], p=[0.5, 0.32, 0.18])
     last = length if rng.random() < 0.55 else first + rng.uniform(0.1, 1) * (length - first)
     pace = np.ones(2 * length)
-    # Synthetic examples, which know their fundamental, already come at every pace.
-    if np.isnan(example.labels[:, 3]).all():
-        pace = log_uniform(rng, 0.6, 1.6) * np.exp(rng.uniform(0, 0.3) * wander(rng, 2 * length, span=40))
+    if rng.random() < _OTHER_PACE_SHARE:
+        pace = log_uniform(rng, 0.6, 1.5) * np.exp(rng.uniform(0, 0.3) * wander(rng, 2 * length, span=40))
     places = first + np.cumsum(pace) - pace[0]
     count = max(1, np.searchsorted(places, last - 0.5))
     return np.minimum(places[:count].round().astype(int), length - 1)
+
+
+def _in_grains(rows: NDArray[np.int_], rng: Generator) -> NDArray[np.int_]:
+    """Follow `rows` in short runs at the natural pace.
+
+    Slowing a sound by repeating its steps would give every slowed pour a mark that no noise has.
+    """
+    grain = rng.integers(*_GRAIN_STEPS)
+    steps = np.arange(len(rows))
+    middles = np.minimum(steps // grain * grain + grain // 2, len(rows) - 1)
+    return rows[middles] + steps - middles
 
 
 def _targets(air_column_mm: Floats, room_ml: Floats, mouth_mm: float, flowing: Flags) -> Floats:
