@@ -33,6 +33,7 @@ class Measures:
         liquid_ml: The liquid in the container. It needs a container, or a start from empty.
         capacity_ml: What the container holds to the brim. It needs the same.
         fill: The liquid as a share of the capacity, from 0 to 1. It needs the same.
+        room_ml: The volume of the air column. With no container it is heard, and is rough.
         rise_mm_per_s: How fast the level rises.
         flow_ml_per_s: How fast liquid lands in the container.
         mouth_mm: The width of the opening.
@@ -48,6 +49,8 @@ class Measures:
     capacity_range_ml: Range | None = None
     fill: float | None = None
     fill_range: Range | None = None
+    room_ml: float | None = None
+    room_range_ml: Range | None = None
     rise_mm_per_s: float | None = None
     rise_range_mm_per_s: Range | None = None
     flow_ml_per_s: float | None = None
@@ -67,8 +70,9 @@ class Reading(Measures):
         time_s: The length of the stream so far.
         pouring: Whether liquid is being poured into a container now.
         fault: Why the stream cannot be trusted, if it cannot.
-        vague_range_mm: The air column's 90 % range while a pour is heard but its level is not yet usable. It is
-            too wide to steer by, but it may still rule out a full container, or warn of one.
+        vague_air_column_mm: The likeliest air column while a pour's level is not yet usable, or while a sound is
+            only likely to be a pour. It is not to be steered by.
+        vague_range_mm: Its 90 % range, which may still rule out a full container, or warn of one.
         seen: Whether the level comes from sight. A seen level is the container's present one even while nothing
             is pouring, whereas a heard level that is only held may be that of another container.
         unheard_s: How long the level has been carried by a known flow alone, with no pour to be heard.
@@ -77,6 +81,7 @@ class Reading(Measures):
     time_s: float
     pouring: bool = False
     fault: Fault | None = None
+    vague_air_column_mm: float | None = field(default=None, kw_only=True)
     vague_range_mm: Range | None = field(default=None, kw_only=True)
     seen: bool = field(default=False, kw_only=True)
     unheard_s: float = field(default=0.0, kw_only=True)

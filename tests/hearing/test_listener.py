@@ -5,6 +5,7 @@ import pytest
 from scipy.signal import resample_poly
 
 import ullage
+from ullage.geometry.unmeasured import SeenShape
 from ullage.simulation.sound.noises import KINDS, distraction
 
 RATE = 16_000
@@ -262,3 +263,13 @@ def test_a_fault_early_in_a_long_chunk_is_not_missed(steady_pour):
 def test_a_mistake_is_named(options, chunk, cause):
     with pytest.raises(ullage.UllageError, match=cause):
         ullage.Listener(**{"sample_rate": RATE} | options).feed(chunk)
+
+
+@pytest.mark.parametrize(("seen_fill", "believed_fill"), [(0.12, 0.0), (0.7, 0.7)])
+def test_a_start_from_empty_overrules_a_photo_unless_that_surely_shows_liquid(seen_fill, believed_fill):
+    cup = ullage.Container.frustum(height_mm=100, top_diameter_mm=80)
+    glass = SeenShape(cup.profile, seen_fill=seen_fill, seen_fill_range=(seen_fill - 0.1, seen_fill + 0.1))
+    listener = ullage.Listener(RATE, container=glass, starts_empty=True)
+    assert listener.feed([]).fill == pytest.approx(believed_fill)
+    listener.reset()
+    assert listener.feed([]).fill == 0

@@ -33,8 +33,9 @@ def first_stop(rule, reading_at, step_s=0.016):
     return next(filter(None, (rule.update(reading_at(time_s)) for time_s in np.arange(0, 200, step_s))))
 
 
-def vague(time_s, low_mm, high_mm):
-    return Reading(time_s, pouring=True, vague_range_mm=(low_mm, high_mm))
+def vague(time_s, low_mm, high_mm, *, pouring=True):
+    middle_mm = low_mm + (high_mm - low_mm) / 3
+    return Reading(time_s, pouring, vague_air_column_mm=middle_mm, vague_range_mm=(low_mm, high_mm))
 
 
 @given(st.floats(10, 60), st.floats(2, 30), st.floats(0, 0.5))
@@ -206,6 +207,22 @@ def test_a_vague_level_that_rules_out_a_full_cup_lets_the_flow_go_on():
     assert first_stop(rule, lambda t: vague(t, 50, 180) if t < 1.9 else exact(t)).reason == "target"
 
 
+@pytest.mark.parametrize(
+    ("target", "reason"),
+    [({"air_column_mm": 20}, "target"), ({"air_column_mm": 45}, "unsure"), ({"add_ml": 300}, "unsure")],
+)
+def test_a_first_level_may_be_long_in_coming_only_while_the_target_is_surely_ahead(target, reason):
+    stop = first_stop(StopRule(**target, lead_s=0), lambda t: vague(t, 40, 280) if t < 5 else exact(t))
+    assert stop.reason == reason
+
+
+@pytest.mark.parametrize(("low_mm", "reason"), [(50, "target"), (5, "no_pour")])
+def test_a_sound_that_is_only_likely_to_be_a_driven_pour_counts_if_it_shows_room(low_mm, reason):
+    rule = StopRule(air_column_mm=20, drives_flow=True)
+    stop = first_stop(rule, lambda t: vague(t, low_mm, 180, pouring=False) if t < 2 else exact(t))
+    assert stop.reason == reason
+
+
 def test_a_vague_level_that_shows_room_to_spare_does_not_end_a_tracked_pour():
     rule = StopRule(air_column_mm=20, drives_flow=True)
     assert first_stop(rule, lambda t: vague(t, 50, 280) if 1 < t < 4 else exact(t)).reason == "target"
@@ -235,7 +252,8 @@ def test_a_bottle_is_stopped_before_its_neck_can_overflow(flow_ml_per_s, shape_i
     def reading_at(time_s):
         level_mm = bottle.air_column_mm(flow_ml_per_s * time_s)
         rise = flow_ml_per_s / (math.pi / 4_000 * bottle.diameter_mm(level_mm) ** 2)
-        known = {"capacity_ml": bottle.capacity_ml, "fill_range": (0, bottle.fill(level_mm - 3))}
+        least_ml, room_ml, most_ml = bottle.capacity_ml - bottle.liquid_ml(level_mm + np.array([-3, 0, 3]))
+        known = {"room_ml": room_ml, "room_range_ml": (least_ml, most_ml)}
         return Reading(
             time_s,
             pouring=True,

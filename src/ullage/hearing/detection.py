@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from ullage.hearing.spectrogram import STEP_S
 
 # Anything shorter is a knock or a clink.
 SHORTEST_POUR_S = 0.5
+# Above this probability a sound may be a pour, and a pour that has begun goes on.
+LIKELY_ABOVE = 0.45
 
 
 class Phase(Enum):
@@ -20,21 +23,20 @@ class Phase(Enum):
     GAP = auto()
 
 
-class _Evidence(NamedTuple):
-    """What counts as a pour: a probability, or a lower one beside a usable level, for some steps in a row."""
+class _Test(NamedTuple):
+    """A cumulative-sum test. Each step adds how far its log-odds of a pour are above `bar`, until there is `enough`."""
 
-    probability: float
-    with_a_level: float
-    steps: int
+    bar: float
+    enough: float
 
 
-# A new pour must be surer than one that goes on. Noises seldom have a clear resonance, or deceive for long.
-_NEEDED = {
-    Phase.IDLE: _Evidence(0.95, 0.85, 3),
-    Phase.POURING: _Evidence(0.45, 0.45, 1),
-    Phase.GAP: _Evidence(0.9, 0.8, 2),
-}
-_NEEDED_WITH_A_FLOW_ON = _Evidence(0.6, 0.6, 2)
+# A new pour must be surer than one that resumes, or than one whose flow is known to be on.
+_TESTS = {Phase.IDLE: _Test(1.2, 5.0), Phase.GAP: _Test(0.8, 2.5)}
+_TEST_WITH_A_FLOW_ON = _Test(0.0, 1.0)
+# Noises seldom have a clear resonance, so a usable level adds to the log-odds.
+_FOR_A_LEVEL = 1.0
+# A knock can be very convincing for one step.
+_MOST_IN_A_STEP = 2.4
 
 
 class PourDetector:
@@ -50,17 +52,12 @@ class PourDetector:
         self.phase = Phase.IDLE
         self.pouring_s = 0.0
         self.quiet_s = 0.0
-        self._likely_steps = 0
+        self._evidence = 0.0
 
     def update(self, output: Output, *, expected: bool = False) -> Phase:
         """Take what the network tells of this step, and whether a flow is known to be on."""
-        needed = (
-            _NEEDED_WITH_A_FLOW_ON if expected and self.phase is not Phase.POURING else _NEEDED[self.phase]
-        )
-        is_likely = output.pouring > needed.probability
-        is_likely = is_likely or (output.pouring > needed.with_a_level and output.has_usable_level)
-        self._likely_steps = self._likely_steps + 1 if is_likely else 0
-        if self._likely_steps >= needed.steps:
+        if self._hears_a_pour(output, expected):
+            self._evidence = 0.0
             self.phase = Phase.POURING
             self.pouring_s += STEP_S
             self.quiet_s = 0.0
@@ -72,3 +69,13 @@ class PourDetector:
             self.phase = Phase.IDLE
             self.pouring_s = 0.0
         return self.phase
+
+    def _hears_a_pour(self, output: Output, expected: bool) -> bool:
+        if self.phase is Phase.POURING:
+            return output.pouring > LIKELY_ABOVE
+        test = _TEST_WITH_A_FLOW_ON if expected else _TESTS[self.phase]
+        log_odds = math.log((output.pouring + 1e-6) / (1 - output.pouring + 1e-6))
+        if output.has_usable_level:
+            log_odds += _FOR_A_LEVEL
+        self._evidence = max(self._evidence + min(log_odds - test.bar, _MOST_IN_A_STEP), 0.0)
+        return self._evidence >= test.enough and output.pouring > LIKELY_ABOVE

@@ -8,12 +8,27 @@ from typing import Any
 
 import numpy as np
 
+from ullage.geometry.container import Container
+from ullage.geometry.unmeasured import SeenShape, Unmeasured
 from ullage.hearing.model import AIR_COLUMN, POURED, RISEN, ROOM
 from ullage.hearing.spectrogram import Floats32
 
 # What the heard room is off by, nine times in ten, as a share of itself, apart from the error of the level.
 _SHAPE_ERROR = 0.15
 _BREAKS_KEPT = 8
+_SURELY_NOT_EMPTY = 0.1
+
+
+def known_empty(container: Container | None) -> Container | None:
+    """Note on a container from a photo that it starts empty, which helps to size it by ear.
+
+    One that is seen to hold liquid keeps its fill, since that is the safer of the two to believe.
+    """
+    if not isinstance(container, Unmeasured):
+        return container
+    if isinstance(container, SeenShape) and container.seen_fill_range[0] > _SURELY_NOT_EMPTY:
+        return container
+    return SeenShape(container.profile, container.scale_spread, seen_fill=0.0, seen_fill_range=(0.0, 0.0))
 
 
 class EmptyStart:

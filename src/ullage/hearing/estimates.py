@@ -16,10 +16,12 @@ from ullage.hearing.spectrogram import Floats32
 
 def fields_of(estimate: Floats32, container: Container | None) -> dict[str, Any]:
     """Give a (quantities, 3) estimate as the fields of `Measures`. A container replaces guesses with geometry."""
-    level, rise, mouth, _, poured, _ = estimate.tolist()
+    level, rise, mouth, _, poured, room = estimate.tolist()
     fields = {
         "air_column_mm": level[1],
         "air_column_range_mm": (level[0], level[2]),
+        "room_ml": room[1],
+        "room_range_ml": (room[0], room[2]),
         "rise_mm_per_s": rise[1],
         "rise_range_mm_per_s": (rise[0], rise[2]),
         "flow_ml_per_s": heard_flow_ml_per_s(estimate),
@@ -31,6 +33,12 @@ def fields_of(estimate: Floats32, container: Container | None) -> dict[str, Any]
     return (
         fields if container is None else fields | _by_geometry(estimate, *at_heard_size(container, estimate))
     )
+
+
+def vague_fields(estimate: Floats32) -> dict[str, Any]:
+    """Give the fields of a reading for an estimate that cannot be steered by."""
+    low_mm, level_mm, high_mm = estimate[AIR_COLUMN].tolist()
+    return {"vague_air_column_mm": level_mm, "vague_range_mm": (low_mm, high_mm)}
 
 
 def heard_flow_ml_per_s(estimate: Floats32) -> float:
@@ -65,6 +73,8 @@ def _by_geometry(estimate: Floats32, container: Container, factor: float) -> dic
         "capacity_range_ml": (capacity_ml / factor, capacity_ml * factor),
         "fill": liquid_ml / capacity_ml,
         "fill_range": (least_ml / capacity_ml, most_ml / capacity_ml),
+        "room_ml": capacity_ml - liquid_ml,
+        "room_range_ml": ((capacity_ml - most_ml) / factor, (capacity_ml - least_ml) * factor),
         "flow_ml_per_s": float(estimate[RISE, 1]) * ml_per_mm,
         "mouth_mm": mouth_mm,
         "mouth_range_mm": (mouth_mm / math.cbrt(factor), mouth_mm * math.cbrt(factor)),

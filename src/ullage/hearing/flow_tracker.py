@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from ullage.geometry.container import Container, area_ml_per_mm
 from ullage.geometry.unmeasured import Unmeasured
+from ullage.hearing.cross_section import CrossSection
 from ullage.hearing.level_tracker import POURING_LEVELS, Level
 from ullage.hearing.model import AIR_COLUMN, MOUTH, PAUSE_S, POURED, RISE, RISEN, ROOM
 from ullage.hearing.spectrogram import STEP_S, Floats32
@@ -15,10 +14,6 @@ from ullage.reading import is_usable_level
 
 # The 5 %, 50 % and 95 % points of the rise that a volume causes, as shares of the fitted one.
 _SPREAD = np.array([0.8, 1.0, 1.2])
-# The container's cross-section is fitted to the levels heard over about this much rise.
-_FIT_OVER_MM = 25.0
-# Once the heard levels spread this far, the fit and the network's own rate of rise count alike.
-_FIT_TRUSTED_AT_MM = 6.0
 # The stream is missing the container if, for this long, no level is heard or it rises at under this share of the flow.
 _NO_LEVEL_S = 5.0
 _TOO_SLOW_S = 1.5
@@ -35,8 +30,8 @@ class FlowTracker:
 
     Attributes:
         level: What is known of the level.
-        estimate: The (quantities, 3) estimate that goes with it. Its rise, its volume poured and its room are those
-            of the known flow.
+        estimate: The (quantities, 3) estimate that goes with it. Its rise and its volume poured are those of the
+            known flow.
         unheard_s: How long the flow has gone on with no pour to be heard.
     """
 
@@ -55,10 +50,8 @@ class FlowTracker:
         self._heard_s = 0.0
         self._no_level_s = 0.0
         self._too_slow_s = 0.0
-        self._mm_per_ml = 0.0
         self._risen_mm = 0.0
-        # Weighted sums of 1, x, x², level, x·level, rise, flow and x + room, where x is the volume landed.
-        self._sums = np.zeros(8)
+        self._section = CrossSection()
 
     @property
     def missing(self) -> bool:
@@ -82,14 +75,14 @@ class FlowTracker:
         self._no_level_s = self._no_level_s + STEP_S if heard is None else 0.0
         if heard is not None:
             self._heard_s += STEP_S
-            self._learn(heard, flow_ml_per_s, added_ml)
+            self._learn(heard, flow_ml_per_s)
         if self._no_level_s > _CARRIED_PER_HEARD * self._heard_s:
             self._carried = None
         if self._carried is not None:
             self._carried = self._moved(self._carried, added_ml, heard)
         elif heard is not None:
             self._carried = heard.copy()
-            self._risen_mm = self._mm_per_ml * (landed_ml - self._began_ml)
+            self._risen_mm = self._section.mm_per_ml * (landed_ml - self._began_ml)
         if self._carried is None:
             # Until the sound shows a container, nothing says that the liquid lands in one.
             self.level = Level.VAGUE if level is Level.VAGUE else Level.UNKNOWN
@@ -103,22 +96,9 @@ class FlowTracker:
         self.level = Level.HELD if self.level in (Level.LIVE, Level.HELD) else Level.UNKNOWN
         self.estimate = self.estimate if self.level is Level.HELD else None
 
-    def _learn(self, heard: Floats32, flow_ml_per_s: float, added_ml: float) -> None:
+    def _learn(self, heard: Floats32, flow_ml_per_s: float) -> None:
         """Refine how far a millilitre raises the level, and check that it does rise."""
-        low_mm, level_mm, high_mm = heard[AIR_COLUMN].tolist()
-        poured_ml = self._landed_ml - self._began_ml
-        terms = [1, poured_ml, poured_ml**2, level_mm, poured_ml * level_mm]
-        terms += [heard[RISE, 1], flow_ml_per_s, poured_ml + heard[ROOM, 1]]
-        self._sums *= math.exp(-self._mm_per_ml * added_ml / _FIT_OVER_MM)
-        self._sums += np.array(terms) / (high_mm - low_mm + 2) ** 2
-
-        _, volume, square, level, product, rise, flow, _ = (self._sums / self._sums[0]).tolist()
-        by_rise = max(rise, 0.1) / flow
-        variance = max(square - volume**2, 1e-6)
-        by_fit = min(max((volume * level - product) / variance, by_rise / 2), 2 * by_rise)
-        trust = variance / (variance + (_FIT_TRUSTED_AT_MM / by_rise) ** 2)
-        self._mm_per_ml = by_rise + trust * (by_fit - by_rise)
-
+        self._section.hear(heard, self._landed_ml, flow_ml_per_s)
         heard_ml_per_s = heard[RISE, 1] * self._widest_ml_per_mm(heard)
         too_slow = heard_ml_per_s < _TOO_SLOW_SHARE * flow_ml_per_s
         self._too_slow_s = self._too_slow_s + STEP_S if too_slow else 0.0
@@ -133,13 +113,14 @@ class FlowTracker:
 
     def _mm_per_ml_at(self, air_column_mm: float) -> float:
         if self._measured is None:
-            return self._mm_per_ml
+            return self._section.mm_per_ml
         return 1 / area_ml_per_mm(max(self._measured.diameter_mm(air_column_mm), 5))
 
     def _moved(self, carried: Floats32, added_ml: float, heard: Floats32 | None) -> Floats32:
         """Raise the level by `added_ml`, and pull it towards the one that is `heard`."""
         risen_mm = added_ml * self._mm_per_ml_at(float(carried[AIR_COLUMN, 1]))
         levels_mm = carried[AIR_COLUMN] - risen_mm * _SPREAD[::-1]
+        rooms_ml = carried[ROOM] - added_ml
         self._risen_mm += risen_mm
         moved = (carried if heard is None else heard).copy()
         if heard is not None:
@@ -150,16 +131,15 @@ class FlowTracker:
             heard_width_mm = high_mm - low_mm
             gain = min(0.5 * (carried_width_mm / max(heard_width_mm, 0.1)) ** 4, 1)
             levels_mm += gain * (heard[AIR_COLUMN] - levels_mm)
+            rooms_ml += gain * (heard[ROOM] - rooms_ml)
         moved[AIR_COLUMN] = np.maximum(levels_mm, 0)
+        moved[ROOM] = np.maximum(rooms_ml, 0)
         return moved
 
     def _with_flow(self, carried: Floats32, flow_ml_per_s: float) -> Floats32:
         estimate = carried.copy()
-        poured_ml = self._landed_ml - self._began_ml
         rise_mm_per_s = flow_ml_per_s * self._mm_per_ml_at(float(carried[AIR_COLUMN, 1]))
         estimate[RISE] = rise_mm_per_s * _SPREAD
         estimate[RISEN] = self._risen_mm * _SPREAD
-        estimate[POURED] = poured_ml
-        room_ml = self._sums[-1] / self._sums[0] - poured_ml
-        estimate[ROOM] = np.maximum(carried[ROOM] + room_ml - carried[ROOM, 1], 0)
+        estimate[POURED] = self._landed_ml - self._began_ml
         return estimate

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from ullage.geometry.container import Container
 from ullage.geometry.unmeasured import SeenLike, as_container, capacity_fields, without_seen_fill
 from ullage.hearing.detection import SHORTEST_POUR_S, Phase
-from ullage.hearing.empty_start import EmptyStart
-from ullage.hearing.estimates import fields_of, heard_flow_ml_per_s
+from ullage.hearing.empty_start import EmptyStart, known_empty
+from ullage.hearing.estimates import fields_of, heard_flow_ml_per_s, vague_fields
 from ullage.hearing.flow_tracker import FlowTracker
 from ullage.hearing.landing import Landing, check_flow
 from ullage.hearing.level_tracker import POURING_LEVELS, Level, LevelTracker
-from ullage.hearing.model import AIR_COLUMN, ModelSource
+from ullage.hearing.model import ModelSource
 from ullage.hearing.sizing import seen_fields
 from ullage.hearing.spectrogram import BAND_WEIGHTS, BANDS_HZ, Floats32
 from ullage.hearing.stream import Step, Stream
@@ -60,6 +60,8 @@ class Listener:
         self._begin_cup()
 
     def _begin_cup(self) -> None:
+        if self.starts_empty:
+            self.container = known_empty(self.container)
         self._by_sound = LevelTracker()
         self._by_flow = FlowTracker(self.container)
         self._tracker: LevelTracker | FlowTracker = self._by_sound
@@ -122,12 +124,16 @@ class Listener:
 
     def _take(self, steps: list[Step]) -> None:
         """Follow the level through `steps`, and bring the reading's fields up to date."""
-        is_unchanged = self._tracker.level is Level.HELD
+        is_unchanged = self._is_at_rest
         for step in steps:
             self._take_step(step)
-            is_unchanged &= self._tracker.level is Level.HELD
+            is_unchanged &= self._is_at_rest
         if self._landing or not is_unchanged:
             self._fields = self._measures()
+
+    @property
+    def _is_at_rest(self) -> bool:
+        return self._tracker.level is Level.HELD and self._by_sound.tentative is None
 
     def _take_step(self, step: Step) -> None:
         was_pouring = self._tracker.level in POURING_LEVELS
@@ -164,12 +170,13 @@ class Listener:
         if estimate is None:
             fields = self._before_the_pour() if self._is_untouched else {}
         elif level is Level.VAGUE:
-            low_mm, _, high_mm = estimate[AIR_COLUMN].tolist()
-            fields = {"vague_range_mm": (low_mm, high_mm)}
+            fields = vague_fields(estimate)
         else:
             fields = fields_of(estimate, self.container)
             if self._empty_start:
                 fields |= self._empty_start.fields(estimate)
+        if level not in POURING_LEVELS and self._by_sound.tentative is not None:
+            fields |= vague_fields(self._by_sound.tentative)
         if self._landing:
             fields |= self._flow_fields(self._landing)
         return fields | _STILL if level is Level.HELD else fields

@@ -15,7 +15,7 @@ from ullage.errors import SoundError
 from ullage.geometry.container import Container, Floats
 from ullage.geometry.unmeasured import SeenLike, as_container, without_seen_fill
 from ullage.hearing.decoding import Source, open_sound
-from ullage.hearing.empty_start import EmptyStart
+from ullage.hearing.empty_start import EmptyStart, known_empty
 from ullage.hearing.estimates import at_heard_size, fields_of
 from ullage.hearing.hindsight import HEARD_ABOVE, hear_with_hindsight, never_falling, pour_spans, summarise
 from ullage.hearing.model import AIR_COLUMN, RISE, ModelSource
@@ -126,7 +126,7 @@ class _Timeline:
         self.pouring = np.zeros(steps, bool)
         self.levels_mm = np.full((steps, 3), np.nan)
         self.rise_mm_per_s, self.liquid_ml, self.fill = np.full((3, steps), np.nan)
-        self._container = container
+        self._container = known_empty(container) if starts_empty else container
         self._empty_start = EmptyStart() if starts_empty and container is None else None
 
     def add_pour(self, start: int, next_start: int, pouring: NDArray[np.bool_], estimates: Floats32) -> None:

@@ -214,7 +214,11 @@ class ListeningController(Controller):
         # A photo may be stale. It can refuse a flow, but once that has begun only the sound can show room.
         if reading.seen and self._started:
             reading = Reading(
-                reading.time_s, reading.pouring, reading.fault, vague_range_mm=reading.vague_range_mm
+                reading.time_s,
+                reading.pouring,
+                reading.fault,
+                vague_air_column_mm=reading.vague_air_column_mm,
+                vague_range_mm=reading.vague_range_mm,
             )
         stop = super().update(reading)
         self._settling.feed(reading, self._listener.band_power, stop)

@@ -29,12 +29,17 @@ def time_to_brim_s(reading: Reading) -> float:
     flow = reading.flow_ml_per_s or 0.0
     if reading.mouth_mm is None or flow <= _NECK_SPEEDUP * rise * area_ml_per_mm(reading.mouth_mm):
         return time_s
-    # The level speeds up in a neck faster than sound can follow. Where the shape is unknown, the only room that
-    # is sure is the cylinder under the mouth.
-    room_ml = room_mm * area_ml_per_mm(reading.mouth_mm) * _NECK_SHARE
-    if reading.fill_range and reading.capacity_ml and reading.mouth_range_mm == (reading.mouth_mm,) * 2:
-        room_ml = (1 - reading.fill_range[1]) * reading.capacity_ml
+    # The level speeds up in a neck faster than sound can follow, so there the room in millilitres decides.
+    under_mouth_ml = room_mm * area_ml_per_mm(reading.mouth_mm) * _NECK_SHARE
+    room_ml = max(under_mouth_ml, _least_room_ml(reading))
     return min(time_s, time_to_cover_s(room_ml, flow))
+
+
+def _least_room_ml(reading: Reading) -> float:
+    """Go twice as far below the likeliest room as its range does, in ratio, since an overflow must be far rarer."""
+    if not reading.room_ml or reading.room_range_ml is None:
+        return 0.0
+    return reading.room_range_ml[0] ** 2 / reading.room_ml
 
 
 def sure_room_s(reading: Reading) -> float:
@@ -53,9 +58,8 @@ def vaguely_at_brim(reading: Reading) -> bool:
     level_range = _any_range_mm(reading)
     if level_range is None:
         return False
-    # A range that ends at the brim is lopsided, with its middle about a third of the way along.
-    middle_mm = level_range[1] / 3 if reading.air_column_mm is None else reading.air_column_mm
-    return level_range[0] <= BRIM_MM and middle_mm < _CLOSE_MM
+    middle_mm = reading.air_column_mm if reading.vague_air_column_mm is None else reading.vague_air_column_mm
+    return level_range[0] <= BRIM_MM and middle_mm is not None and middle_mm < _CLOSE_MM
 
 
 def _any_range_mm(reading: Reading) -> Range | None:

@@ -37,7 +37,7 @@ _SILENCE_S = 1.5
 _UNHEARD_S = 1.0
 # So may it have if the level is lost while its range reaches this much emptier than its middle.
 _LOOSE_MM = 15.0
-# A pour may lack a level for this long. Once it has had one, a vague level with this much room to spare will do.
+# A pour may lack a level for this long. A vague level with this much room to spare does not count as lacking.
 _UNSURE_S, _ROOMY_S = 2.0, 0.5
 # A track that reaches the target before it is consistent has this long to become so.
 _CONFIRM_S = 0.4
@@ -225,16 +225,25 @@ class StopRule:
 
         if self.state is State.WAITING:
             self._added.ignore(reading)
-        if reading.pouring:
-            room_s = sure_room_s(reading)
-            self._clock.allow_flow(room_s)
-            if self.state is State.SEARCHING or room_s < self.lead_s + _ROOMY_S:
+        if reading.pouring or self._may_be_our_flow(reading):
+            self._clock.allow_flow(sure_room_s(reading))
+            if reading.pouring and not self._can_do_without_a_level(reading):
                 self._clock.unsure_s += self._clock.interval_s
             return _BRIM if vaguely_at_brim(reading) else None
         if reading.seen and reading.air_column_mm is not None:
             self._first_seen_mm = reading.air_column_mm
             return self._judge_still(reading)
         return None
+
+    def _may_be_our_flow(self, reading: Reading) -> bool:
+        """Whether a sound that is only likely to be a pour has come just when a driven flow should be landing."""
+        is_due = self.drives_flow and self._clock.flowing_s < math.inf
+        return is_due and self._track is None and reading.vague_range_mm is not None
+
+    def _can_do_without_a_level(self, reading: Reading) -> bool:
+        """Whether a vague level leaves room to spare, and cannot hide that the target is being passed."""
+        is_watched = self._track is not None or self.target.lies_above(reading.vague_range_mm)
+        return is_watched and sure_room_s(reading) >= self.lead_s + _ROOMY_S
 
     def _has_present_level(self, reading: Reading) -> bool:
         if not reading.seen:
@@ -344,7 +353,7 @@ class StopRule:
         if reading.seen and self._track and clock.now_s - self._track.last.time_s > _COAST_S:
             return "unsure", "the level can no longer be seen"
         never_told = self.state is State.SEARCHING and flowed_s >= self._patience_s + _GRACE_S
-        if never_told or clock.unsure_s >= _UNSURE_S:
+        if (never_told and not self._can_do_without_a_level(reading)) or clock.unsure_s >= _UNSURE_S:
             return "unsure", f"a pour is {found}, but not its level"
         if flowed_s >= self.timeout_s:
             return "timeout", f"the pour has lasted {self.timeout_s:g} s"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ullage.errors import SettingError
 from ullage.geometry.container import Container, area_ml_per_mm
 from ullage.geometry.unmeasured import Unmeasured
-from ullage.reading import Reading
+from ullage.reading import Range, Reading
 
 # An unmeasured container is taken to be at most this many standard deviations larger than it looks.
 _LARGEST_SPREADS = 3.0
@@ -100,6 +100,12 @@ class StopTarget:
         else:
             return None
         return Gap(left_ml / ml_per_mm(reading), time_to_cover_s(left_ml, reading.flow_ml_per_s or 0.0))
+
+    def lies_above(self, air_column_range_mm: Range | None) -> bool:
+        """Tell whether this is an air column that every level in a range has yet to rise to."""
+        if self.quantity != "air_column_mm" or air_column_range_mm is None:
+            return False
+        return air_column_range_mm[0] > self.value
 
     def cannot_fit(self, reading: Reading) -> bool:
         """Tell whether the volume to add is surely more than the room that `reading` shows."""
