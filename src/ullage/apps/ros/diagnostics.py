@@ -7,6 +7,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from ullage.apps.ros.pour_loop import PourLoop
+from ullage.pouring.stop_rule import describe_fault
 from ullage.pouring.watchdog import PATIENCE_S
 
 
@@ -29,8 +30,10 @@ class Diagnostics:
         sample_rate, fault = self._loop.sample_rate, self._loop.reading.fault
         if not sample_rate:
             level, message = DiagnosticStatus.ERROR, self._loop.problem
-        elif fault:
-            level, message = DiagnosticStatus.ERROR, f"the sound is faulty: {fault}"
+        elif (
+            fault and fault != "missing_cup"
+        ):  # That is a fault of the pour, which the microphone has heard well.
+            level, message = DiagnosticStatus.ERROR, describe_fault(fault)
         else:
             level, message = DiagnosticStatus.OK, "sound is arriving"
         return self._status("microphone", level, message, sample_rate=sample_rate)
