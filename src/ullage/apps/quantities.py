@@ -97,6 +97,11 @@ def target(text: str) -> dict[str, float]:
     return {_TARGET_KEYWORDS[kind]: value}
 
 
+def content(text: str) -> dict[str, float]:
+    """Parse what a container holds, "empty" or a level, into the keyword that `SeenContainer.assuming` takes."""
+    return {"fill": 0.0} if text.strip().lower() == "empty" else target(text)
+
+
 def box(text: str) -> tuple[float, float, float, float]:
     """Parse a box typed as x1,y1,x2,y2, in pixels."""
     try:
@@ -104,6 +109,14 @@ def box(text: str) -> tuple[float, float, float, float]:
     except ValueError:
         raise ArgumentTypeError(f"{text!r} needs to be x1,y1,x2,y2, in pixels") from None
     return x1, y1, x2, y2
+
+
+def ruler(text: str) -> tuple[float, ...]:
+    """Parse a ruler typed as x1,y1,x2,y2=85.6mm into (x1, y1, x2, y2, length_mm)."""
+    points, equals, length = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"{text!r} needs two points and their distance, as in 10,20,90,20=85.6mm")
+    return *box(points), length_mm(length)
 
 
 def count(text: str, least: int = 1) -> int:

@@ -1,10 +1,9 @@
-"""Recordings and photos, each sent as the body of a POST."""
+"""Recordings, photos and videos, each sent as the body of a POST."""
 
 from __future__ import annotations
 
 import asyncio
 import tempfile
-from argparse import ArgumentTypeError
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,14 +11,14 @@ from pathlib import Path
 from aiohttp import web
 
 from ullage.apps.output import printable
-from ullage.apps.quantities import box, length_mm
+from ullage.apps.quantities import box
 from ullage.apps.web import jobs
+from ullage.apps.web.corrections import CORRECTION_OPTIONS, Corrections
 from ullage.apps.web.guard import RequestError
-from ullage.apps.web.query import LISTENER_OPTIONS, read_query, take_container, whole_number
+from ullage.apps.web.query import LISTENER_OPTIONS, read_query, take_container
 from ullage.apps.web.worker import Worker
-from ullage.errors import SettingError
 
-MAX_BYTES = {"listen": 2_000_000_000, "look": 300_000_000}
+MAX_BYTES = {"listen": 2_000_000_000, "look": 300_000_000, "watch": 2_000_000_000, "read": 2_000_000_000}
 MAX_UPLOADS = 8
 MAX_REQUEST_S = 900
 _STALL_S = 30
@@ -37,6 +36,8 @@ class Uploads:
         """Add the routes for files to `app`, under the path `root`."""
         app.router.add_post(f"{root}/api/listen", self.listen)
         app.router.add_post(f"{root}/api/look", self.look)
+        app.router.add_post(f"{root}/api/watch", self.watch)
+        app.router.add_post(f"{root}/api/read", self.read)
         app.router.add_get(f"{root}/api/limits", self.limits)
         app.on_cleanup.append(self.close)
 
@@ -53,13 +54,21 @@ class Uploads:
 
     async def look(self, request: web.Request) -> web.Response:
         """Handle `api/look`, whose body is a photo."""
-        options = read_query(
-            request, {"name": printable, "boxes": _boxes, "measured": whole_number, "height": length_mm}
-        )
-        if "measured" in options and "height" not in options:
-            raise SettingError("measured says which container has a known height: give height too")
-        name = options.pop("name", "the photo")
-        return await self._answer(request, name, MAX_BYTES["look"], partial(jobs.look_at_upload, **options))
+        options = read_query(request, {"name": printable, **CORRECTION_OPTIONS})
+        job = partial(jobs.look_at_upload, corrections=Corrections.of(options))
+        return await self._answer(request, options.get("name", "the photo"), MAX_BYTES["look"], job)
+
+    async def watch(self, request: web.Request) -> web.Response:
+        """Handle `api/watch`, whose body is a video."""
+        options = read_query(request, {"name": printable, "box": box})
+        job = partial(jobs.watch_upload, box=options.get("box"))
+        return await self._answer(request, options.get("name", "the video"), MAX_BYTES["watch"], job)
+
+    async def read(self, request: web.Request) -> web.Response:
+        """Handle `api/read`, whose body is a photo, a recording or a video."""
+        name = read_query(request, {"name": printable}).get("name", "the file")
+        job = partial(jobs.read_upload, model=self._model, max_photo_bytes=MAX_BYTES["look"])
+        return await self._answer(request, name, MAX_BYTES["read"], job)
 
     async def close(self, _app: web.Application) -> None:
         """End the worker process."""
@@ -72,7 +81,7 @@ class Uploads:
             raise RequestError(
                 415, "send the file itself as the body, and not in a form: curl --data-binary @FILE"
             )
-        _check_size(name, request.content_length or 0, max_bytes)
+        jobs.check_size(name, request.content_length or 0, max_bytes)
         if self._open_count >= MAX_UPLOADS:
             raise RequestError(
                 503, f"the server is at its limit of {MAX_UPLOADS} files at once: try again shortly"
@@ -98,18 +107,6 @@ class Uploads:
 async def _receive(request: web.Request, path: Path, name: str, max_bytes: int) -> None:
     with path.open("wb") as file:
         while part := await asyncio.wait_for(request.content.readany(), _STALL_S):
-            _check_size(name, file.tell() + len(part), max_bytes)
+            jobs.check_size(name, file.tell() + len(part), max_bytes)
             # A slow disk must not hold up the live pours.
             await asyncio.to_thread(file.write, part)
-
-
-def _check_size(name: str, size: int, max_bytes: int) -> None:
-    if size > max_bytes:
-        raise RequestError(413, f"{name}: it is over the limit of {max_bytes // 10**6:,} MB")
-
-
-def _boxes(text: str) -> list[tuple[float, float, float, float]]:
-    boxes = [box(part) for part in text.split(";")]
-    if len(boxes) > jobs.MAX_CONTAINERS:
-        raise ArgumentTypeError(f"the limit is {jobs.MAX_CONTAINERS} boxes")
-    return boxes

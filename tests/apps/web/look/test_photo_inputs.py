@@ -1,11 +1,12 @@
 """The photos that people bring, each through the command and the HTTP API."""
 
+import base64
 import io
 import json
+import os
 import struct
-import urllib.error
-import urllib.request
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pillow_heif
@@ -13,15 +14,9 @@ import pytest
 from PIL import ExifTags, Image
 
 import ullage
+from ullage.seeing.photo import load_photo
 
-
-def upload(server, path, query=""):
-    try:
-        response = urllib.request.urlopen(f"{server.link}api/look?{query}", path.read_bytes())
-    except urllib.error.HTTPError as refusal:
-        response = refusal
-    with response:
-        return response.status, json.load(response)
+REAL_HEIC = Path(__file__).parents[4] / ".ci" / "cache" / "heic"
 
 
 def on_its_side(image):
@@ -37,13 +32,13 @@ def grey_16_bit(image):
 
 
 @pytest.fixture
-def look_both_ways(command, server):
+def look_both_ways(command, post):
     """The containers that the command and the API each give."""
 
     def look(path, box=None):
         corners = box and ",".join(map(str, box))
         printed = command("look", path, "--json", *(["--box", corners] if box else []))
-        status, scene = upload(server, path, f"boxes={corners}" if box else "")
+        status, scene = post(f"look?boxes={corners}" if box else "look", path)
         assert (printed.status, status) == (0, 200)
         return json.loads(printed.out)["containers"], scene["containers"]
 
@@ -85,18 +80,47 @@ def test_any_format_mode_or_size_gives_the_same_glass(
         assert seen["capacity_ml"] == pytest.approx(glass.capacity_ml, rel=0.15)
 
 
+@pytest.fixture
+def real_heic():
+    if not REAL_HEIC.exists():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no HEIC photos: run .ci/setup-apps")
+    return REAL_HEIC
+
+
+def test_an_iphones_heic_is_read_upright(post, real_heic):
+    """It is stored on its side, in tiles, and shows an arrow that points up."""
+    photo = post("read", real_heic / "arrow.heic")[1]["photo"]
+    assert photo["size_px"] == [3_024, 4_032]
+    preview = Image.open(io.BytesIO(base64.b64decode(photo["preview"].partition(",")[2])))
+    ink = np.asarray(preview.convert("L")) < 50
+    rows = np.flatnonzero(ink.any(axis=1))
+    tip_px, foot_px = (np.ptp(np.flatnonzero(ink[part].any(axis=0))) for part in (rows[:40], rows[-40:]))
+    assert tip_px < foot_px / 3
+
+
+@pytest.mark.parametrize(
+    ("name", "size_px", "equivalent_mm"), [("pug.heic", (4_032, 3_024), 26), ("cat.hif", (4_240, 2_832), 48)]
+)
+def test_a_phones_or_a_cameras_heic_gives_its_focal_length(real_heic, name, size_px, equivalent_mm):
+    """The second has ten bits a channel. A frame of 35 mm film has a diagonal of 43.27 mm."""
+    photo = load_photo(real_heic / name)
+    assert photo.size_px == size_px
+    assert photo.focal_px == pytest.approx(np.hypot(*size_px) * equivalent_mm / 43.27, rel=0.01)
+    assert 60 < np.mean(photo.image) < 200
+
+
 def test_a_photo_of_nothing_is_an_empty_scene(look_both_ways, tmp_path):
     Image.new("RGB", (90, 90), "white").save(tmp_path / "wall.png")
     assert look_both_ways(tmp_path / "wall.png") == ([], [])
 
 
-def test_an_opaque_or_lying_container_has_no_fill_fit_or_tilt(server, scene_photo, tmp_path):
+def test_an_opaque_or_lying_container_has_no_fill_fit_or_tilt(post, scene_photo, tmp_path):
     image = Image.open(scene_photo.path)
     cup, (x1, y1, x2, y2) = (truth["box"] for truth in scene_photo.truths[:2])
     image.paste(image.crop((x1 - 20, y1 - 20, x2 + 20, y2 + 20)).transpose(Image.Transpose.TRANSPOSE), (0, 0))
     image.save(tmp_path / "table.png")
     boxes = f"{','.join(map(str, cup))};20,20,{20 + y2 - y1},{20 + x2 - x1}"
-    _, scene = upload(server, tmp_path / "table.png", f"boxes={boxes}")
+    _, scene = post(f"look?boxes={boxes}", tmp_path / "table.png")
     assert [each["reason"] for each in scene["containers"]] == ["it is opaque", "it is not upright"]
     assert [each["fill"] for each in scene["containers"] + scene["tilts"]] == [None] * 4
     assert scene["fits"][0][1]["answer"] == ullage.Answer.CANT_TELL.value
@@ -110,7 +134,7 @@ def test_an_opaque_or_lying_container_has_no_fill_fit_or_tilt(server, scene_phot
         (12_000, "10,10,90,90", "limit of 120 megapixels"),
     ],
 )
-def test_a_bad_box_or_too_many_pixels_is_named(command, server, tmp_path, side, box, cause):
+def test_a_bad_box_or_too_many_pixels_is_named(command, post, tmp_path, side, box, cause):
     Image.new("RGB", (99, 99)).save(file := io.BytesIO(), "PNG")
     small, path = file.getvalue(), tmp_path / "photo.png"
     header = b"IHDR" + struct.pack(">II", side, side) + small[24:29]
@@ -118,10 +142,10 @@ def test_a_bad_box_or_too_many_pixels_is_named(command, server, tmp_path, side, 
     for name in ("look", "fits", "tilt"):
         refused = command(name, path, "--box", box)
         assert refused.status == 1 and cause in refused.err
-    status, answer = upload(server, path, f"boxes={box}")
+    status, answer = post(f"look?boxes={box}", path)
     assert status == 400 and cause in answer["error"]
 
 
-def test_a_bare_number_is_refused_with_the_forms(server, scene_photo):
-    status, answer = upload(server, scene_photo.path, "height=12")
+def test_a_bare_number_is_refused_with_the_forms(post, scene_photo):
+    status, answer = post("look?height=12", scene_photo.path)
     assert status == 400 and "such as 20mm" in answer["error"]
