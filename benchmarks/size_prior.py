@@ -1,15 +1,17 @@
-"""Fits the size prior's trend for cups and glasses to a catalogue, and scores the prior beside "always 350 mL".
+"""Fits the size prior's trend for cups and glasses to real ones, and scores the prior beside "always 350 mL".
 
-python benchmarks/size_prior.py data/photos/cup-catalogue [--test FOLDER ...]
+python benchmarks/size_prior.py data/photos/cup-catalogue runs/frames [--test FOLDER ...]
 
 The first line gives `CUP_TREND` of `ullage.seeing.size_prior`. A folder has a `manifest.csv` with `file`, `category`
-and `capacity_ml`, and the catalogue's has `group` too. A folder of frames from `ullage train-photos frames` may be
-tested as well.
+and `capacity_ml`, and the catalogue's has `group` too. The second folder is from `ullage train-photos frames`. Its
+test containers are not fitted to, so it may be tested as well.
 """
 
 import argparse
 import csv
+from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,10 +20,11 @@ from ullage.geometry.shapes import profile_capacity_ml
 from ullage.learning.datasets import coqe
 from ullage.learning.evaluation.photos.metrics import capacity_score
 from ullage.learning.labelling.frames import STRAIGHT_CUP
+from ullage.seeing.appearance import Appearance
 from ullage.seeing.finder import find_containers
 from ullage.seeing.photo import load_photo
 from ullage.seeing.reader import load_reader
-from ullage.seeing.size_prior import CupTrend, size_prior, slenderness
+from ullage.seeing.size_prior import size_prior, trend_terms
 
 CUPS = ("glass", "mug", "cup", "paper cup", "plastic cup")
 CONSTANT_ML = 350
@@ -41,13 +44,51 @@ def largest(path):
     return (find_containers(reader, photo) or reader.read(photo, [(0, 0, *photo.size_px)]))[0]
 
 
-def fitted_trend(slendernesses, capacities_ml):
-    """A straight line through the logs, with Cauchy's weights, so that shot glasses do not pull on it."""
-    x, y, weights = np.log(slendernesses), np.log(capacities_ml), np.ones(len(capacities_ml))
+class Cup(NamedTuple):
+    """One photo to fit to. Those of one `family` are left out together."""
+
+    data: str
+    family: str
+    capacity_ml: float
+    appearance: Appearance
+
+
+def catalogue_cups(folder):
+    """The catalogue's cups and glasses."""
+    return [
+        Cup(
+            folder.name,
+            row["group"].partition("-")[0],
+            float(row["capacity_ml"]),
+            largest(folder / row["file"]),
+        )
+        for row in cup_rows(folder)
+    ]
+
+
+def filmed_cups(folder):
+    """The middle frame of each straight-walled container that is not a test one."""
+    frames = defaultdict(list)
+    for example in coqe.read_examples(folder, "train") + coqe.read_examples(folder, "val"):
+        if example.truth.kind == STRAIGHT_CUP:
+            frames[example.truth.source].append(example)
+    middles = {name: some[len(some) // 2] for name, some in frames.items()}
+    return [
+        Cup(folder.name, name, each.capacity_ml, *load_reader().read(load_photo(each.image), [each.box]))
+        for name, each in middles.items()
+    ]
+
+
+def fitted_trend(cups):
+    """Least squares on the logs, with Cauchy's weights, so that shot glasses do not pull on it."""
+    terms = np.array(
+        [trend_terms(cup.appearance.section.profile(), cup.appearance.kinds["mug"]) for cup in cups]
+    )
+    logs, roots = np.log([cup.capacity_ml for cup in cups]), np.ones(len(cups))
     for _ in range(20):
-        line = np.polyfit(x, y, 1, w=np.sqrt(weights))
-        weights = 1 / (1 + ((y - np.polyval(line, x)) / 0.4) ** 2)
-    return CupTrend(squat_ml=round(float(np.exp(line[1]))), exponent=round(float(line[0]), 2))
+        trend = np.linalg.lstsq(terms * roots[:, None], logs * roots)[0]
+        roots = (1 + ((logs - terms @ trend) / 0.4) ** 2) ** -0.5
+    return tuple(trend.round(2).tolist())
 
 
 def report(name, truths_ml, guesses_ml, note=""):
@@ -58,22 +99,26 @@ def report(name, truths_ml, guesses_ml, note=""):
     )
 
 
-def train(folder):
-    """Print the fitted trend, and its cross-validated score."""
-    rows = cup_rows(folder)
-    appearances = [largest(folder / row["file"]) for row in rows]
-    profiles = [appearance.section.profile() for appearance in appearances]
-    slendernesses = np.array([slenderness(profile) for profile in profiles])
-    truths_ml = np.array([float(row["capacity_ml"]) for row in rows])
-    print(fitted_trend(slendernesses, truths_ml))
-
-    families, guesses_ml = np.array([row["group"].partition("-")[0] for row in rows]), []
-    for appearance, profile, family in zip(appearances, profiles, families, strict=True):
-        trend = fitted_trend(slendernesses[families != family], truths_ml[families != family])
-        guesses_ml.append(
-            profile_capacity_ml(profile * size_prior(appearance.kinds, profile, trend).height_mm.value)
-        )
-    report(folder.name, truths_ml, guesses_ml, ", with each family of products left out of its own fit")
+def train(cups):
+    """Print the fitted trend, and its cross-validated score on each set before its constant is moved."""
+    trends = {
+        family: fitted_trend([cup for cup in cups if cup.family != family])
+        for family in {cup.family for cup in cups}
+    }
+    scored = defaultdict(list)
+    for cup in cups:
+        profile = cup.appearance.section.profile()
+        height_mm = size_prior(cup.appearance.kinds, profile, trends[cup.family]).height_mm.value
+        scored[cup.data].append((cup.capacity_ml, profile_capacity_ml(profile * height_mm)))
+    # The library pulls on the trend, so the trend's constant is moved by the factor that scores best.
+    truths_ml, guesses_ml = np.concatenate(list(scored.values())).T
+    shift = max(
+        np.linspace(-0.2, 0.2, 21), key=lambda log: capacity_score(truths_ml, guesses_ml * np.exp(log))
+    )
+    constant, *slopes = fitted_trend(cups)
+    print(f"CUP_TREND = {(round(constant + float(shift), 2), *slopes)}")
+    for data, pairs in scored.items():
+        report(data, *np.array(pairs).T, ", with each family left out of its own fit")
 
 
 def test(folder):
@@ -95,8 +140,9 @@ def test(folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("catalogue", type=Path)
+    parser.add_argument("frames", type=Path)
     parser.add_argument("--test", type=Path, nargs="+", default=[], metavar="FOLDER")
     args = parser.parse_args()
-    train(args.catalogue)
+    train(catalogue_cups(args.catalogue) + filmed_cups(args.frames))
     for folder in args.test:
         test(folder)

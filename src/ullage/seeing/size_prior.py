@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from ullage.geometry.container import Container, Floats
+from ullage.geometry.container import Amount, Container, Floats
 from ullage.geometry.shapes import PROPORTION_SPREAD, Shape, profile_capacity_ml, shapes
 from ullage.seeing.estimate import Estimate
 
-# The kinds that follow the trend. Mugs are wider for their height, and keep the library's sizes.
-_TREND_KINDS = ("glass", "stemware", "cup")
+# The kinds that follow the trend.
+_TREND_KINDS = ("glass", "stemware", "cup", "mug")
 # Shapes are compared by their diameters at these shares of the height.
 _HEIGHTS = np.linspace(0.08, 0.97, 12)
 # How far a seen shape strays from the library's: in the log of its squatness, and in its form at equal squatness.
@@ -29,20 +29,9 @@ _TREND_WEIGHT, _TREND_SPREAD = 0.85, 0.13
 _LOG_HEIGHTS = np.linspace(math.log(10), math.log(1_000), 400)
 
 
-@dataclass(frozen=True)
-class CupTrend:
-    """Slender drinking vessels hold more than squat ones: capacity = squat_ml × slenderness ** exponent."""
-
-    squat_ml: float
-    exponent: float
-
-    def capacity_ml(self, slenderness: float) -> float:
-        """Give the usual capacity at a `slenderness`, as that function gives it."""
-        return self.squat_ml * slenderness**self.exponent
-
-
-# Fitted to a catalogue of cups and glasses by benchmarks/size_prior.py.
-CUP_TREND = CupTrend(squat_ml=276, exponent=0.77)
+# The log of a drinking vessel's usual capacity in millilitres is the sum of its `trend_terms` times these. So slender
+# ones and mugs hold more, and flared ones less. benchmarks/size_prior.py fits them to real cups and glasses.
+CUP_TREND = (5.8, 0.84, -0.6, 0.39)
 
 
 @dataclass(frozen=True)
@@ -78,7 +67,7 @@ class _Library:
     spreads: Floats
 
 
-def size_prior(kinds: Mapping[str, float], profile: Floats, trend: CupTrend = CUP_TREND) -> SizePrior:
+def size_prior(kinds: Mapping[str, float], profile: Floats, trend: Sequence[float] = CUP_TREND) -> SizePrior:
     """Weigh each shape of the library by how well it matches, and sum up their sizes.
 
     Args:
@@ -95,10 +84,11 @@ def size_prior(kinds: Mapping[str, float], profile: Floats, trend: CupTrend = CU
     # Student's heavy tails: a shape that the library lacks still finds its nearest relatives.
     likeness = (1 + misfit / 4) ** -3
 
-    trend_log_height = math.log(trend.capacity_ml(slenderness(profile)) / profile_capacity_ml(profile)) / 3
+    terms = trend_terms(profile, np.array([shape.kind == "mug" for shape in library.shapes], float))
+    trend_logs = (terms @ trend - math.log(profile_capacity_ml(profile))) / 3
     trend_weights = _TREND_WEIGHT * np.array([shape.kind in _TREND_KINDS for shape in library.shapes])
     logs = library.log_heights - _HEIGHT_SHARE_OF_SQUATNESS * squatter
-    logs += trend_weights * (trend_log_height - logs)
+    logs += trend_weights * (trend_logs - logs)
     spreads = library.spreads + trend_weights * (_TREND_SPREAD - library.spreads)
 
     weights = likeness * _probabilities(kinds)
@@ -128,9 +118,15 @@ def typical(kinds: Mapping[str, float]) -> tuple[Floats, SizePrior]:
     )
 
 
-def slenderness(profile: Floats) -> float:
-    """Give a profile's height over its typical diameter, kept between 1 and e, where the trend holds."""
-    return math.exp(min(max(-_squatness_and_form(profile)[0], 0), 1))
+def trend_terms(profile: Floats, is_mug: Amount) -> Floats:
+    """Give the (…, 4) terms of the trend: 1, the logs of the slenderness and of the flare, and `is_mug`.
+
+    The slenderness is the height over the typical diameter, and the flare is the mouth over the lower wall. Both are
+    kept within the range where the trend holds.
+    """
+    squatness, form = _squatness_and_form(profile)
+    slenderness, flare = np.clip([-squatness, math.log(form[-1] / form[1])], 0, (1, 0.5))
+    return np.stack(np.broadcast_arrays(1.0, slenderness, flare, is_mug), axis=-1)
 
 
 def _best_guess(logs: Floats, spreads: Floats, weights: Floats) -> float:
