@@ -225,9 +225,15 @@ def test_a_ruler_in_the_wrong_unit_is_refused(glass, length_mm, cause):
         Scene.of([glass], INTRINSICS, ruler=Ruler.given([*ends_px.ravel(), length_mm], SIZE))
 
 
+def test_the_top_edge_of_a_card_that_stands_behind_the_glass_is_not_refused(exact_appearance):
+    camera = aimed(np.array([0, 0, 50.0]), 650, 12, 0, 700, SIZE)
+    (seen,) = ruled([exact_appearance(camera, GLASS)], [(90, 40, 170), (175, 40, 170)], camera)
+    assert seen.capacity_range_ml[0] < GLASS.capacity_ml < seen.capacity_range_ml[1]
+
+
 def test_a_ruler_that_tells_too_little_says_so_and_leaves_the_guess_as_it_was(glass):
     (guessed,) = Scene.of([glass], INTRINSICS).containers
-    (seen,) = Scene.of([glass], INTRINSICS, ruler=Ruler.given((420, 330, 424, 330, 3), SIZE)).containers
+    (seen,) = Scene.of([glass], INTRINSICS, ruler=Ruler.given((620, 20, 624, 21, 4), SIZE)).containers
     assert seen.capacity_range_ml == guessed.capacity_range_ml
     assert guessed.scale_reason is None and "how far the ruler is" in seen.scale_reason
 

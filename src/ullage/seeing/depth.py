@@ -69,18 +69,18 @@ def measure_in_depth(
         for solid in solids
     ]
     absurd = {
-        index: depth
+        index: how_odd
         for index, result in enumerate(results)
-        if result.scale and (depth := implausible(result.solid, result.scale.value))
+        if result.scale and (how_odd := implausible(result.solid, result.scale.value))
     }
     if absurd and len(absurd) == sum(result.scale is not None for result in results):
         raise PhotoError(
             f"the depth image would make a container {next(iter(absurd.values()))}: "
             "check that its unit is millimetres, and that the camera's focal length is in pixels"
         )
-    for index, depth in absurd.items():
+    for index, how_odd in absurd.items():
         results[index] = DepthMeasurement(
-            solids[index], None, False, f"the depth image would make it {depth}"
+            solids[index], None, False, f"the depth image would make it {how_odd}"
         )
     return results
 

@@ -159,8 +159,8 @@ def _check(solid: Solid, size: Size, value: float) -> None:
     usual = solid.scale_at(solid.prior.height_mm)
     ratio = value / at_scale(solid, usual).dimensions.size(size)
     scale = usual.value * (math.cbrt(ratio) if size == _CAPACITY else ratio)
-    if depth := implausible(solid, scale):
-        raise SettingError(f"{size.describe(value)} would make the container {depth}: check the unit")
+    if how_odd := implausible(solid, scale):
+        raise SettingError(f"{size.describe(value)} would make the container {how_odd}: check the unit")
 
 
 def _error_spreads(solid: Solid) -> Floats:

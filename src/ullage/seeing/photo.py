@@ -106,7 +106,7 @@ def naming_errors(source: str | os.PathLike[str] | None) -> Iterator[None]:
         raise PhotoError(f"{name}the photo is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
     # Pillow's AVIF decoder raises RuntimeError.
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        cause = getattr(error, "strerror", None) or f"the image is damaged or cut off ({error})"
+        cause = getattr(error, "strerror", None) or "the image is damaged or cut off"
         raise PhotoError(f"{name}{cause}") from None
 
 

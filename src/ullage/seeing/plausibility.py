@@ -15,4 +15,4 @@ def implausible(solid: Solid, scale: float) -> str | None:
     if _LEAST_RATIO <= ratio <= _MOST_RATIO:
         return None
     how = f"{ratio:.0f} times as large as" if ratio > 1 else f"{1 / ratio:.0f} times smaller than"
-    return f"{scale * solid.height:.0f} mm deep, {how} is usual for its shape"
+    return f"{how} is usual for its shape"

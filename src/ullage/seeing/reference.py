@@ -80,11 +80,9 @@ def measure_beside(
     """
     closest = nearest(solids, placements[0].foot.point)
     likeliest = max(placements, key=lambda placement: placement.weight)
-    if depth := implausible(closest, likeliest.scale_of(closest, table).value):
-        raise PhotoError(
-            f"the {name} would make the container beside it {depth}: "
-            "check its length and unit, and that it is on the table beside the container"
-        )
+    # A card that leans on the wall seems to lie far behind, so it is also tried at the container's own distance.
+    if implausible(closest, likeliest.scale_of(closest, table).value):
+        _check(closest, float(likeliest.foot.point[2]), name)
     usual = closest.scale_at(closest.prior.height_by_shape_mm)
     weights = np.array(
         [
@@ -103,3 +101,11 @@ def measure_beside(
             Estimate.mixture([each.log for each in rivals], [each.spread for each in rivals], weights)
         )
     return scales
+
+
+def _check(solid: Solid, scale: float, name: str) -> None:
+    if how_odd := implausible(solid, scale):
+        raise PhotoError(
+            f"the {name} would make the container beside it {how_odd}: "
+            "check its length and unit, and that it is on the table beside the container"
+        )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ullage.apps.cli.options import add_container_options, container_from, share_of
 from ullage.apps.output import print_json
-from ullage.apps.quantities import quantity
+from ullage.apps.quantities import content
 from ullage.errors import ContainerError
 from ullage.files import check_output
 
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_container_options(parser)
     parser.add_argument(
         "--at",
-        type=lambda text: quantity(text, "length", "volume", "share"),
+        type=content,
         metavar="LEVEL",
         help="convert an air column (20mm), a volume (250ml) or a fill (80%%)",
     )

@@ -8,12 +8,11 @@ from pathlib import Path
 from ullage.apps.cli.photo_options import (
     add_photo_options,
     check_photo_options,
-    holding,
-    level,
     numbered,
     scene_from,
 )
 from ullage.apps.output import print_json
+from ullage.apps.quantities import content
 from ullage.errors import SettingError
 
 
@@ -32,11 +31,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fill",
         "--from-fill",
-        type=level,
+        type=content,
+        default={},
         metavar="LEVEL",
         help="what the first holds: empty, 40%%, 250ml, or an air column of 20mm (default: as the photo shows)",
     )
-    parser.add_argument("--into-fill", type=level, metavar="LEVEL", help="the same for the second")
+    parser.add_argument(
+        "--into-fill", type=content, default={}, metavar="LEVEL", help="the same for the second"
+    )
     parser.add_argument("--uncovered", action="store_true", help="take any lid or cap off first")
     add_photo_options(parser)
 
@@ -49,8 +51,8 @@ def run(args: argparse.Namespace) -> int:
         raise SettingError(f"--from and --into are both {args.source}: name two containers")
     check_photo_options(args)
     _, scene = scene_from(args.photo, args)
-    source = holding(numbered(scene, args.source), args.fill)
-    target = holding(numbered(scene, args.target), args.into_fill)
+    source = numbered(scene, args.source).assuming(**args.fill)
+    target = numbered(scene, args.target).assuming(**args.into_fill)
     fit = source.fit(target, uncovered=args.uncovered)
     if args.json:
         print_json(fit)

@@ -49,16 +49,16 @@ def container_from(args: argparse.Namespace) -> Container | None:
     return load_container(args.container)
 
 
-def share_of(container: Container, level: tuple[str, float], option: str) -> float:
-    """Convert `level`, a `quantity` typed after `option`, to a fill. It is an air column, a volume or a share."""
-    kind, value = level
-    most = {"length": container.height_mm, "volume": container.capacity_ml, "share": 1}[kind]
+def share_of(container: Container, level: dict[str, float], option: str) -> float:
+    """Convert `level`, which was typed after `option` and parsed as `content`, to a fill."""
+    ((name, value),) = level.items()
+    most = {"air_column_mm": container.height_mm, "liquid_ml": container.capacity_ml, "fill": 1}[name]
     if value > most:
         raise ContainerError(
             f"{option} is more than the container has: it is {container.height_mm:.0f} mm deep "
             f"and holds {container.capacity_ml:.0f} mL"
         )
-    return min(container.fill(value), 1) if kind == "length" else value / most
+    return min(container.fill(value), 1) if name == "air_column_mm" else value / most
 
 
 def picture_path(text: str) -> Path:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ullage.apps.cli.options import check_needs
-from ullage.apps.quantities import box, count, length_mm, quantity
+from ullage.apps.quantities import box, count, length_mm, quantity, ruler
 from ullage.errors import PhotoError, SettingError
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ _SIZES = {
     "--capacity": ("capacity_ml", "volume", "330ml", "to the brim"),
 }
 _SCALE_OPTIONS = ("--ruler", "--marker", "--depth", "--camera")
-_LEVEL_KEYWORDS = {"share": "fill", "volume": "liquid_ml", "length": "air_column_mm"}
 
 
 def add_photo_options(parser: argparse.ArgumentParser) -> None:
@@ -64,7 +63,7 @@ def add_scale_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("a true scale for the photo")
     group.add_argument(
         "--ruler",
-        type=_ruler,
+        type=ruler,
         metavar="X1,Y1,X2,Y2=85.6mm",
         help="two points on a coin, a card or anything beside the containers, and their distance",
     )
@@ -132,20 +131,6 @@ def numbered(scene: Scene, number: int) -> SeenContainer:
     return scene.containers[number - 1]
 
 
-def level(text: str) -> tuple[str, float]:
-    """Parse what a container holds: "empty", a share, a volume or an air column, as `quantity` gives it."""
-    return ("share", 0.0) if text.strip().lower() == "empty" else quantity(text, *_LEVEL_KEYWORDS)
-
-
-def holding(container: SeenContainer, content: tuple[str, float] | None) -> SeenContainer:
-    """Give a container with the `level` that the user typed, if they typed one."""
-    if content is None:
-        return container
-    kind, value = content
-    amount: dict[str, Any] = {_LEVEL_KEYWORDS[kind]: value}
-    return container.assuming(**amount)
-
-
 def _sizes_by_number(args: argparse.Namespace, default_number: int) -> dict[int, dict[str, float]]:
     sizes: dict[int, dict[str, float]] = defaultdict(dict)
     for option, (keyword, *_) in _SIZES.items():
@@ -157,15 +142,6 @@ def _sizes_by_number(args: argparse.Namespace, default_number: int) -> dict[int,
 def _size(text: str, kind: str) -> tuple[int | None, float]:
     number, _, size = text.rpartition("=")
     return count(number) if number else None, quantity(size, kind)[1]
-
-
-def _ruler(text: str) -> tuple[float, ...]:
-    points, equals, length = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(
-            f"{text!r} needs two points and their distance, as in 10,20,90,20=85.6mm"
-        )
-    return *box(points), length_mm(length)
 
 
 def _camera(text: str) -> tuple[float, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -30,10 +31,12 @@ def scene_table(scene: Scene, told: Mapping[int, SeenContainer] | None = None) -
         return "no container found; --box points one out"
     containers = {**dict(enumerate(scene.containers, 1)), **(told or {})}
     table = aligned([_HEADINGS, *(_row(number, each) for number, each in containers.items())])
+    numbers_by_reason = defaultdict(list)
+    for number, each in containers.items():
+        if each.scale_reason:
+            numbers_by_reason[each.scale_reason].append(f"#{number}")
     notes = [
-        f"container {number} has no true scale, as {each.scale_reason}"
-        for number, each in containers.items()
-        if each.scale_reason
+        f"no true scale for {', '.join(some)}, as {reason}" for reason, some in numbers_by_reason.items()
     ]
     return "\n".join([table, *notes])
 

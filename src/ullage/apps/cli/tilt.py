@@ -11,13 +11,12 @@ from ullage.apps.cli.options import share_of
 from ullage.apps.cli.photo_options import (
     add_photo_options,
     check_photo_options,
-    holding,
-    level,
     numbered,
     photo_options_given,
     scene_from,
 )
 from ullage.apps.output import print_error, print_json
+from ullage.apps.quantities import content
 from ullage.errors import SettingError
 from ullage.files import PICTURE_SUFFIXES, check_output
 
@@ -39,7 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--fill",
-        type=level,
+        type=content,
+        default={},
         metavar="LEVEL",
         help="what it starts with: 80%%, 250ml, or an air column of 20mm (default: as the photo shows, or full)",
     )
@@ -98,14 +98,14 @@ def _from_file(args: argparse.Namespace) -> tuple[Container, Tilt]:
         container = load_container(args.file)
     else:
         container = Container.from_mesh(args.file, unit=args.unit, up=args.up)
-    fill = share_of(container, args.fill or ("share", 1.0), "--fill")
+    fill = share_of(container, args.fill or {"fill": 1.0}, "--fill")
     return container, Tilt.of(container, fill, args.angle, steps=args.steps)
 
 
 def _from_photo(args: argparse.Namespace) -> tuple[Container, Tilt]:
     check_photo_options(args)
     _, scene = scene_from(args.file, args, default_number=args.which)
-    seen = holding(numbered(scene, args.which), args.fill)
+    seen = numbered(scene, args.which).assuming(**args.fill)
     return seen.shape, seen.after_tilt(args.angle, steps=args.steps, uncovered=args.uncovered)
 
 

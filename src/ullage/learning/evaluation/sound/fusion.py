@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ullage.errors import PhotoError
+from ullage.errors import PhotoError, SettingError
 from ullage.fusion.target import container_in_video
 from ullage.geometry.container import Container
 from ullage.geometry.unmeasured import SeenShape
@@ -27,6 +28,7 @@ from ullage.learning.evaluation.tables import Cell, Table, percent
 from ullage.learning.progress import progress
 from ullage.reading import Range
 from ullage.seeing.looking import look
+from ullage.seeing.scene import Scene
 from ullage.seeing.seen import SeenContainer
 from ullage.seeing.video import video_frames
 from ullage.simulation.sound.splash import SAMPLE_RATE
@@ -39,7 +41,8 @@ _VIDEOS_A_CUP = 6
 # A method that cannot tell what was poured guesses this share of the capacity, as most of these pours are.
 _USUAL_FILL = 0.9
 _CONSTANT, _SOUND_ALONE = "A constant", "Sound alone, told that the cup starts empty"
-_SCALES = ("no scale", "the height measured", "the mouth measured")
+_SCALES = ("no scale", "the height measured", "the mouth measured", "both measured")
+_NOT_TOLD = "Sight and sound, no scale, not told that the cup starts empty"
 
 
 class _Volumes(NamedTuple):
@@ -93,6 +96,7 @@ def _photographed(
 def fusion(clips: Sequence[Clip], model: Model) -> Iterator[Table]:
     """Give the errors of capacity and of poured volume in real videos of the straight-walled test cups.
 
+    Sound alone gives a capacity only when it is told that the cup starts empty, so sight with sound is told too.
     Where a method gives no answer, the constant stands in for it.
     """
     cups = [clip for clip in clips if clip.kind == "cup" and clip.container_id != ROUNDED]
@@ -106,6 +110,7 @@ def fusion(clips: Sequence[Clip], model: Model) -> Iterator[Table]:
 
     names = [_CONSTANT, _SOUND_ALONE]
     names += [f"{senses}, {scale}" for scale in _SCALES for senses in ("Sight alone", "Sight and sound")]
+    names.append(_NOT_TOLD)
     rows: list[list[Cell]] = []
     for name in names:
         volumes = [some.get(name) or constant for some in answers]
@@ -139,21 +144,32 @@ def _answers(clip: Clip, model: Model) -> dict[str, _Volumes | None]:
         by_sight = _Volumes(seen.capacity_ml, _USUAL_FILL * seen.capacity_ml, seen.capacity_range_ml)
         answers[f"Sight alone, {scale}"] = by_sight
         answers[f"Sight and sound, {scale}"] = _heard(
-            listen(samples, sample_rate, container=seen, model=model)
+            listen(samples, sample_rate, container=seen.assuming(fill=0), model=model)
         )
+        if scale == _SCALES[0]:
+            answers[_NOT_TOLD] = _heard(listen(samples, sample_rate, container=seen, model=model))
     return answers
 
 
 def _seen_at_each_scale(clip: Clip) -> list[SeenContainer]:
-    """Find the cup in the video. For a true scale, give its first frame, as a photo, one of the listed sizes."""
+    """Find the cup in the video. For a true scale, give its first frame, as a photo, some listed sizes."""
     try:
         seen = container_in_video(clip.path)
     except PhotoError:
         return []
     scene = look(video_frames(clip.path, [0])[0], [seen.box])
-    by_height = scene.rescaled(scene.containers[0], height_mm=clip.container.height_mm)
-    by_mouth = scene.rescaled(scene.containers[0], top_diameter_mm=clip.container.top_diameter_mm)
-    return [seen, *by_height.containers, *by_mouth.containers]
+    height, mouth = (
+        {"height_mm": clip.container.height_mm},
+        {"top_diameter_mm": clip.container.top_diameter_mm},
+    )
+    return [seen, *(_with_sizes(scene, sizes) for sizes in (height, mouth, height | mouth))]
+
+
+def _with_sizes(scene: Scene, sizes: dict[str, Any]) -> SeenContainer:
+    """Give the scene's one container at these sizes, or as it was if they are refused."""
+    with suppress(SettingError):
+        scene = scene.rescaled(scene.containers[0], **sizes)
+    return scene.containers[0]
 
 
 def _heard(recording: Recording) -> _Volumes | None:
