@@ -102,8 +102,9 @@ def test_a_wall_that_contradicts_the_shape_that_was_read_leaves_a_wide_range(exa
     assert seen.capacity_range_ml[1] > 2.5 * seen.capacity_range_ml[0]
 
 
-def test_the_surface_of_milk_in_a_clear_glass_is_not_taken_for_its_rim(glass):
-    (seen,) = measured([glass], with_solid(depth_of_plane(), [(44, 0), (52, 110), (0, 110)]))
+@pytest.mark.parametrize("milk_mm", [110, 124])
+def test_the_surface_of_milk_in_a_clear_glass_is_not_taken_for_its_rim(glass, milk_mm):
+    (seen,) = measured([glass], with_solid(depth_of_plane(), [(44, 0), (52, milk_mm), (0, milk_mm)]))
     assert_true_to_scale(seen, "depth")
 
 

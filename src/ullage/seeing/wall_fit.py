@@ -25,7 +25,8 @@ _RIM_PERCENTILE = 60
 # The points in this top share of the height show how wide the rim is.
 _RIM_BAND = 0.12
 # The depth shows the rim if it reaches to within this share of the container's height in the photo.
-_RIM_REACH = 0.12
+# A wall that looks clear has to come nearer, since the depth may be that of its content.
+_RIM_REACH, _CLEAR_RIM_REACH = 0.12, 0.04
 _LID_MM = 3
 # How far a point lies from a well-fitted wall, as a share of the depth.
 _RESIDUAL = 0.003
@@ -152,7 +153,8 @@ def _reaches_rim(solid: Solid, points_mm: Floats) -> bool:
     far_edge = solid.rim + solid.radii(np.array([solid.height])) * away
     elevations = np.arcsin(points_mm @ solid.table.up / np.linalg.norm(points_mm, axis=1))
     top, bottom = (math.asin(unit(point) @ solid.table.up) for point in (far_edge, solid.base))
-    return bool(elevations.max() > top - _RIM_REACH * (top - bottom))
+    reach = _RIM_REACH if solid.appearance.flags["opaque"] > 0.5 else _CLEAR_RIM_REACH
+    return bool(elevations.max() > top - reach * (top - bottom))
 
 
 def _fitted(
