@@ -1,4 +1,4 @@
-"""Makes the words and the tick that the page plays, in src/ullage/apps/web/static/sounds.
+"""Makes the words and the tick that the page plays, from src/ullage/apps/web/words.py.
 
     pip install piper-tts huggingface-hub
     python tools/make_spoken_words.py
@@ -16,26 +16,14 @@ from scipy.io import wavfile
 from scipy.signal import resample_poly
 
 from ullage.apps.web.server import STATIC
+from ullage.apps.web.words import CUES, SENTENCES
 from ullage.files import replacing
 from ullage.geometry.container import Floats
 
 VOICES, VOICE = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 SAMPLE_RATE = 16_000
-# The coach allows "ready" and "nearly" 0.64 s each, the loudspeaker's delay included.
+# The coach allows "ready" 0.64 s, the loudspeaker's delay included.
 LONGEST_CUE_S = 0.45
-CUES = {"ready": "Ready.", "nearly": "Nearly.", "stop": "Stop."}
-SENTENCES = {
-    "wait": "Not yet.",
-    "full": "The cup is full enough.",
-    "past": "The cup is already past the mark.",
-    "full-or-missed": "I hear splashing. The cup is full, or you missed it.",
-    "no-cup": "I hear splashing, but no cup.",
-    "no-pour": "I hear no pouring.",
-    "unsure": "I can't tell the level.",
-    "fault": "I lost the sound.",
-    "muted": "The microphone is muted.",
-    "timeout": "Time is up.",
-}
 
 
 def speak(voice: PiperVoice, text: str, length_scale: float = 1.0) -> Floats:

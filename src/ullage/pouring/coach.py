@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from functools import partial
 
 import numpy as np
@@ -15,25 +14,55 @@ from ullage.hearing.listener import Listener
 from ullage.hearing.model import ModelSource
 from ullage.hearing.samples import as_samples
 from ullage.hearing.spectrogram import STEP_S, Floats32, decibels
-from ullage.pouring.splashing import Splashing
-from ullage.pouring.stop_rule import State, Stop, StopRule
+from ullage.pouring.guidance import Guidance, Phase
+from ullage.pouring.loudness import Loudness
+from ullage.pouring.stop_rule import Reason, State, Stop, StopRule
+from ullage.pouring.stop_target import Gap
 from ullage.reading import Reading
+
+DEFAULT_AIR_COLUMN_MM = 30.0
 
 # "Ready" is over within this many steps. A new listener then takes over, which has never heard the word.
 _READY_STEPS = 10
-# From sending "nearly" until it has been played and heard.
-_WORD_S = 0.65
-_NEARLY_S = 1.5
-# With less time left than the word takes, "stop" would only cut it off.
-_TOO_LATE_FOR_NEARLY_S = 0.5
-_TICK_EVERY_S, _NEARLY_TICK_EVERY_S = 0.5, 0.25
+# From sending a word until it has been played and heard, over a slow network too.
+_WORD_S = 0.8
+# A noise may last this long before it has shown room in a cup.
 _NO_CUP_S = 2.0
-# A full cup barely resonates, so it sounds like a splash on the table unless it was heard to fill.
-_SURE_OF_A_CUP_S = 1.0
-_MESSAGES = {
-    "no-cup": "splashing is heard, but no cup",
-    "full-or-missed": "splashing is heard: the cup is full, or the stream is missing it",
+# Room is measured in seconds of a kettle's usual rise in a mug, beyond the person's reaction. The likeliest level
+# must leave the first of these, until the fullest level in its range has once left the second.
+_USUAL_RISE_MM_PER_S = 10.0
+_GUESSED_ROOM_S, _SHOWN_ROOM_S = 2.0, 1.0
+# A stop this soon after the first level tells of how the cup began, and not of the pour.
+_AT_ONCE_S = 1.0
+# How long the page may wait for the next update: close to a stop, before there is a level, and with room to spare.
+_LEAST_PATIENCE_S, _BLIND_PATIENCE_S, _MOST_PATIENCE_S = 0.28, 0.55, 1.0
+
+# The coach's own stops, by the sound that explains each.
+_OWN_STOPS: dict[str, tuple[Reason, str]] = {
+    "no-cup": ("unsure", "a noise is heard, but no cup is heard to fill"),
+    "little-room": ("brim", "the sound has not shown room in the cup"),
+    "muted": ("fault", "the microphone has gone silent"),
 }
+_FAULT_SOUNDS = {
+    "muted": "muted",
+    "clipping": "too-loud",
+    "dropped": "dropped",
+    "invalid": "garbled",
+    "missing_cup": "missed",
+}
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """What the page must say by itself, unless the next update has come by then.
+
+    Attributes:
+        time_s: When to say it, on the stream's clock.
+        say: "stop", and the reason.
+    """
+
+    time_s: float
+    say: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -42,25 +71,21 @@ class Update:
 
     Attributes:
         reading: What the listener knows.
+        phase: What the person is being told.
         time_left_s: How long until "stop", if that is known.
         stop: The stop, in the last update.
         say: The names of files in the page's static/sounds, to be played in turn.
+        alarm: What to say if no update follows. The last update has none.
         power_db: A row of the spectrogram. It is empty at a fault.
     """
 
     reading: Reading
+    phase: Phase
     time_left_s: float | None
     stop: Stop | None
     say: tuple[str, ...]
+    alarm: Alarm | None
     power_db: list[int]
-
-
-class _Phase(Enum):
-    ANNOUNCING = auto()  # "Ready" is being said, and what is heard is ignored.
-    LISTENING = auto()  # There has been no level yet.
-    GUIDING = auto()  # Slow ticks say "go on".
-    NEARLY = auto()  # "Nearly" has been said, and the ticks are quick.
-    STOPPED = auto()
 
 
 class Coach:
@@ -68,7 +93,8 @@ class Coach:
 
     Args:
         sample_rate: The rate of the sound, in hertz.
-        stop_at_mm: The air column to aim for.
+        air_column_mm: The air column to aim for. It is 30 mm if no target is given.
+        fill: The share of the cup to fill, from 0 to 1. With no `container`, the cup is taken to start empty.
         reaction_s: The time from the word "stop" to the end of the flow.
         wait_s: A pour must be heard within this time.
         container: The container, if it is known.
@@ -83,38 +109,41 @@ class Coach:
         self,
         sample_rate: int,
         *,
-        stop_at_mm: float = 30.0,
+        air_column_mm: float | None = None,
+        fill: float | None = None,
         reaction_s: float = 1.0,
         wait_s: float = 6.0,
         container: Container | None = None,
         channel: int | None = None,
         model: ModelSource = None,
     ) -> None:
-        self._rule = StopRule(air_column_mm=stop_at_mm, lead_s=reaction_s, wait_s=wait_s)
-        self._rule.check(container)
-        self._new_listener = partial(Listener, sample_rate, container=container, model=model)
+        if air_column_mm is None and fill is None:
+            air_column_mm = DEFAULT_AIR_COLUMN_MM
+        starts_empty = fill is not None and container is None
+        self._rule = StopRule(air_column_mm=air_column_mm, fill=fill, lead_s=reaction_s, wait_s=wait_s)
+        self._rule.check(container, starts_empty=starts_empty)
+        self._new_listener = partial(
+            Listener, sample_rate, container=container, starts_empty=starts_empty, model=model
+        )
         self._listener = self._new_listener()
-        self._splashing = Splashing()
-        self._sample_rate, self._channel = sample_rate, channel
-        self._phase = _Phase.ANNOUNCING
+        self._loudness, self._guidance = Loudness(), Guidance()
+        self._sample_rate, self._channel, self._reaction_s = sample_rate, channel, reaction_s
         self._samples = self._steps = 0
-        self._level_since_s: float | None = None
-        self._tick_due_s = 0.0
-        self._speaking_until_s = (_READY_STEPS + 1) * STEP_S
+        self._speaking_until_s = _WORD_S
+        self._has_shown_room = False
         self.stop: Stop | None = None
 
     def feed(self, chunk: Floats32, *, dropped: bool = False) -> Iterator[Update]:
         """Give an update for each step of 64 ms that `chunk` completes, and at a fault. One with a stop is the last."""
         samples = as_samples(chunk, self._channel)
-        while self._phase is not _Phase.STOPPED and (len(samples) or dropped):
+        while self.stop is None and (len(samples) or dropped):
             step_end = round((self._steps + 1) * STEP_S * self._sample_rate)
             piece, samples = np.split(samples, [step_end - self._samples])
             reading = self._hear(piece, dropped)
             if self._samples == step_end:
-                self._steps += 1
-                yield self._update(reading, self._listener.band_power)
-            elif reading.fault and (update := self._update(reading, self._listener.band_power[:0])).stop:
-                yield update
+                yield self._step(reading)
+            elif reading.fault and (stop := self._rule.update(reading)):
+                yield self._finish(stop, self._explain(stop, reading), reading, [])
             dropped = False
 
     def _hear(self, piece: Floats32, dropped: bool) -> Reading:
@@ -126,58 +155,103 @@ class Coach:
         # A phone's speaker is next to its microphone, and can overload it.
         if fault == "clipping" and time_s < self._speaking_until_s:
             fault = None
-        if self._phase is _Phase.ANNOUNCING:
+        if self._steps < _READY_STEPS:
             return Reading(time_s, fault=fault)
         return replace(reading, time_s=time_s, fault=fault)
 
-    def _update(self, reading: Reading, band_power: Floats32) -> Update:
-        power_db = decibels(band_power[-1:]).ravel()
-        stop = self._rule.update(reading) or self._stop_if_no_cup(reading, power_db)
-        say = self._finish(stop, reading) if stop else self._advance(reading)
-        return Update(reading, self._rule.time_left_s, self.stop, say, np.rint(power_db).astype(int).tolist())
-
-    def _stop_if_no_cup(self, reading: Reading, power_db: Floats32) -> Stop | None:
-        if self._rule.time_left_s is None and len(power_db) and self._splashing.feed(power_db) >= _NO_CUP_S:
-            return Stop("unsure", reading.time_s, None, _MESSAGES["no-cup"])
-        return None
-
-    def _advance(self, reading: Reading) -> tuple[str, ...]:
-        """Move on to the phase that the reading calls for, and give what to say."""
-        if self._phase is _Phase.ANNOUNCING:
-            if self._steps == _READY_STEPS:
-                self._phase, self._listener = _Phase.LISTENING, self._new_listener()
-            return ("ready",) if self._steps == 1 else ()
-        # A tick means "go on", so there is none while the level is only being carried forward.
-        left_s = self._rule.time_left_s
-        if self._rule.state is not State.TRACKING or left_s is None:
-            return ()
-        if self._phase is _Phase.LISTENING:
-            self._phase, self._level_since_s = _Phase.GUIDING, reading.time_s
-        is_near = self._rule.level_is_consistent and _TOO_LATE_FOR_NEARLY_S < left_s <= _NEARLY_S
-        if self._phase is _Phase.GUIDING and is_near:
-            self._phase = _Phase.NEARLY
-            self._tick_due_s = reading.time_s + _TOO_LATE_FOR_NEARLY_S
+    def _step(self, reading: Reading) -> Update:
+        self._steps += 1
+        power_db = decibels(self._listener.band_power[-1:]).ravel()
+        row = np.rint(power_db).astype(int).tolist()
+        if row:
+            self._loudness.feed(power_db)
+        if stop := self._rule.update(reading):
+            return self._finish(stop, self._explain(stop, reading), reading, row)
+        if sound := self._own_stop(reading):
+            reason, message = _OWN_STOPS[sound]
+            return self._finish(
+                Stop(reason, reading.time_s, reading.air_column_mm, message), sound, reading, row
+            )
+        if self._steps == _READY_STEPS:
+            self._listener = self._new_listener()
+        sound = self._guide(reading)
+        if sound not in (None, "tick"):
             self._speaking_until_s = reading.time_s + _WORD_S + HOLD_S
-            return ("nearly",)
-        if reading.time_s < self._tick_due_s or left_s == 0:
-            return ()
-        interval_s = _NEARLY_TICK_EVERY_S if self._phase is _Phase.NEARLY else _TICK_EVERY_S
-        self._tick_due_s = reading.time_s + interval_s
-        return ("tick",)
+        phase = self._guidance.phase_at(reading.time_s)
+        say = (sound,) if sound else ()
+        return Update(reading, phase, self._rule.time_left_s, None, say, self._alarm(reading), row)
 
-    def _finish(self, stop: Stop, reading: Reading) -> tuple[str, ...]:
-        explanation = self._explanation(stop, reading)
-        self._phase = _Phase.STOPPED
-        self.stop = replace(stop, message=_MESSAGES.get(explanation, stop.message))
-        return ("stop", explanation)
+    def _finish(self, stop: Stop, sound: str, reading: Reading, row: list[int]) -> Update:
+        self.stop = stop
+        return Update(reading, Phase.STOP, 0.0, stop, ("stop", sound), None, row)
 
-    def _explanation(self, stop: Stop, reading: Reading) -> str:
-        if stop.reason in ("target", "past", "brim"):
-            if self._level_since_s is None or stop.time_s - self._level_since_s < _SURE_OF_A_CUP_S:
-                return "full-or-missed"
-            return "past" if stop.reason == "past" else "full"
-        if stop.reason == "unsure" and stop.air_column_mm is None:
-            return "no-cup"
-        if reading.fault == "muted":
-            return "muted"
-        return stop.reason.replace("_", "-")
+    def _own_stop(self, reading: Reading) -> str | None:
+        """Name one of `_OWN_STOPS`, if it is due. A person is too slow to wait until the stop rule is sure."""
+        if self._has_shown_room:
+            return "muted" if self._loudness.is_dead else None
+        if guess := _guess_mm(reading):
+            fullest_mm, likeliest_mm = guess
+            if fullest_mm > self._rise_mm(_SHOWN_ROOM_S):
+                # A sound that is only likely to be a pour may be a voice, and vouches for nothing after it.
+                self._has_shown_room = reading.pouring
+                return None
+            if likeliest_mm < self._rise_mm(_GUESSED_ROOM_S):
+                return "little-room"
+        return "no-cup" if self._rule.time_left_s is None and self._loudness.loud_s >= _NO_CUP_S else None
+
+    def _rise_mm(self, beyond_reaction_s: float) -> float:
+        return _USUAL_RISE_MM_PER_S * (self._reaction_s + beyond_reaction_s)
+
+    def _guide(self, reading: Reading) -> str | None:
+        if self._steps == 1:
+            return "ready"
+        # A tick means "go on", so there is none for a level that is only carried forward, or may be a noise's.
+        if self._rule.time_left_s is None or not self._level_is_believed:
+            return None
+        return self._guidance.advance(reading.time_s, self._rule.time_left_s)
+
+    @property
+    def _level_is_believed(self) -> bool:
+        return self._rule.state is State.TRACKING and self._rule.level_is_consistent
+
+    def _alarm(self, reading: Reading) -> Alarm:
+        """Let the page wait for as long as the sound so far allows, and never beyond the expected stop."""
+        left_s = self._rule.time_left_s
+        if left_s is None:
+            # Nobody pours before they have heard "ready".
+            return Alarm(max(reading.time_s, _READY_STEPS * STEP_S) + _BLIND_PATIENCE_S, ("stop", "slow"))
+        if not self._level_is_believed:
+            patience_s = min(max(left_s, _LEAST_PATIENCE_S), _BLIND_PATIENCE_S)
+            return Alarm(reading.time_s + patience_s, ("stop", "slow"))
+        gap = self._gap(reading)
+        is_for_target = gap is not None and gap.left_s - self._reaction_s <= left_s + STEP_S
+        if is_for_target and left_s <= _MOST_PATIENCE_S:
+            return Alarm(reading.time_s + left_s, ("stop", "full"))
+        return Alarm(reading.time_s + min(max(left_s, _LEAST_PATIENCE_S), _MOST_PATIENCE_S), ("stop", "slow"))
+
+    def _gap(self, reading: Reading) -> Gap | None:
+        return self._rule.target.gap(reading, added_ml=None) if reading.has_usable_level else None
+
+    def _explain(self, stop: Stop, reading: Reading) -> str:
+        """Name the sound that explains one of the rule's stops, in words that hold even if no water is running."""
+        if stop.reason == "fault":
+            return _FAULT_SOUNDS.get(reading.fault or "", "garbled")
+        if stop.reason == "no_pour":
+            return "no-pour" if stop.air_column_mm is None else "pour-ended"
+        if stop.reason == "unsure":
+            return "no-cup" if stop.air_column_mm is None else "unsure"
+        if stop.reason in ("past", "brim") and stop.time_s - self._guidance.since_s < _AT_ONCE_S:
+            gap = self._gap(reading)
+            is_due = gap is not None and gap.left_s <= self._reaction_s
+            has_room = (reading.air_column_mm or 0.0) > self._rise_mm(_SHOWN_ROOM_S)
+            return "no-room" if is_due and has_room else "little-room"
+        return "full" if stop.reason == "target" else stop.reason
+
+
+def _guess_mm(reading: Reading) -> tuple[float, float] | None:
+    """Give the fullest and the likeliest air column of a pour that is heard or likely, however vague they are."""
+    if reading.vague_range_mm and reading.vague_air_column_mm is not None:
+        return reading.vague_range_mm[0], reading.vague_air_column_mm
+    if reading.pouring and reading.air_column_range_mm and reading.air_column_mm is not None:
+        return reading.air_column_range_mm[0], reading.air_column_mm
+    return None

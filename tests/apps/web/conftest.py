@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import wave
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,6 +15,7 @@ import pytest
 from ullage.apps.web.server import STATIC
 
 AXE = Path(__file__).parents[3] / ".ci" / "cache" / "node_modules" / "axe-core" / "axe.min.js"
+SPY = Path(__file__).with_name("spy.js")
 
 
 def needs(found, what):
@@ -64,6 +64,17 @@ def scene_photo():
     return SimpleNamespace(path=path, truths=json.loads(path.with_suffix(".json").read_text()))
 
 
+@pytest.fixture(scope="session")
+def firefox_program():
+    needs(shutil.which("pulseaudio"), "PulseAudio")
+    return needs(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox")
+
+
+@pytest.fixture(scope="session")
+def brimming(pour_into):
+    return pour_into(to_mm=0, duration_s=8)
+
+
 # Playwright keeps an event loop running in this thread, so it must not outlive the module that uses it.
 @pytest.fixture(scope="module")
 def chromium(tmp_path_factory):
@@ -87,35 +98,17 @@ def open_page(chromium, server, write_sound):
         if sound is not None:  # Chromium reads the file whenever the microphone is opened.
             write_sound(chromium.microphone, np.asarray(sound))
         permissions = ["microphone"] * allowed + ["screen-wake-lock"]
-        page = stack.enter_context(
-            chromium.browser.new_context(permissions=permissions, **options)
-        ).new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda sent: sent.url.startswith((link, "data:")) or strays.append(sent.url))
-        page.add_init_script(path=Path(__file__).with_name("spy.js"))
+        context = stack.enter_context(chromium.browser.new_context(permissions=permissions, **options))
+        context.on("weberror", lambda thrown: errors.append(thrown.error))
+        context.on("request", lambda sent: sent.url.startswith((link, "data:")) or strays.append(sent.url))
+        context.add_init_script(path=SPY)
+        page = context.new_page()
         page.goto(link)
         return page
 
     with ExitStack() as stack:
         yield open_page
     assert (errors, strays) == ([], [])
-
-
-@pytest.fixture(scope="session")
-def said():
-    """What a page has played, as (name, time on the audio clock). No two sounds are of one length."""
-    lengths_s = {}
-    for path in (STATIC / "sounds").glob("*.wav"):
-        with wave.open(str(path)) as file:
-            lengths_s[path.stem] = file.getnframes() / file.getframerate()
-
-    def said(page):
-        return [
-            (min(lengths_s, key=lambda name: abs(lengths_s[name] - sound["lengthS"])), sound["atS"])
-            for sound in page.evaluate("spy.played()")
-        ]
-
-    return said
 
 
 @pytest.fixture(scope="session")

@@ -10,21 +10,35 @@ function after(owner, name, note) {
   };
 }
 
+// A sound's name is followed from its address to its bytes, and on to their decoded form.
+const names = new WeakMap();
+after(Response.prototype, "arrayBuffer", (loaded, { url }) =>
+  loaded.then((bytes) => names.set(bytes, url.match(/([^/]*)\.wav$/)?.[1]), () => {}));
+after(BaseAudioContext.prototype, "decodeAudioData", (decoded, _, bytes) =>
+  decoded.then((buffer) => names.set(buffer, names.get(bytes)), () => {}));
+
 after(AudioBufferSourceNode.prototype, "start", (_, source, atS) => {
-  source.noted = { lengthS: source.buffer.duration, atS, cutS: Infinity };
+  source.noted = { name: names.get(source.buffer) ?? "beep", atS, cutS: Infinity };
   spy.sounds.push(source.noted);
 });
 after(AudioBufferSourceNode.prototype, "stop", (_, source) => {
   source.noted.cutS = Math.min(source.noted.cutS, source.context.currentTime);
 });
-after(Navigator.prototype, "vibrate", (_, __, pattern) => spy.buzzes.push(pattern));
-after(WakeLock.prototype, "request", (lock) => lock.then((held) => spy.locks.push(held), () => {}));
-after(MediaDevices.prototype, "getUserMedia", (stream) => stream.then((open) => spy.streams.push(open), () => {}));
+if (navigator.vibrate) after(Navigator.prototype, "vibrate", (_, __, pattern) => spy.buzzes.push(pattern));
+if (window.WakeLock) after(WakeLock.prototype, "request", (lock) => lock.then((held) => spy.locks.push(held), () => {}));
+if (window.MediaDevices) after(MediaDevices.prototype, "getUserMedia", (stream) => stream.then((open) => spy.streams.push(open), () => {}));
+
+// Each pour has a clock of its own, so the notes are of the newest one.
+window.AudioContext = class extends AudioContext {
+  constructor(options) {
+    super(options);
+    Object.assign(spy, { context: this, sounds: [], readings: [] });
+  }
+};
 
 window.AudioWorkletNode = class extends AudioWorkletNode {
-  constructor(context, ...rest) {
-    super(context, ...rest);
-    spy.context = context;
+  constructor(...values) {
+    super(...values);
     this.port.addEventListener("message", ({ data }) => (spy.startS = data.startS));
   }
 };
@@ -34,8 +48,8 @@ window.WebSocket = class extends WebSocket {
     super(address);
     spy.address = address;
     this.addEventListener("message", ({ data }) => {
-      const { reading } = JSON.parse(data);
-      if (reading) spy.readings.push({ ...reading, heardS: spy.startS + reading.time_s, arrivedS: spy.context.currentTime });
+      const { reading, alarm } = JSON.parse(data);
+      if (reading) spy.readings.push({ ...reading, alarm, heardS: spy.startS + reading.time_s, arrivedS: spy.context.currentTime });
     });
   }
 };

@@ -71,6 +71,14 @@ def test_a_stream_gives_readings_and_ends_at_the_stop(server, steady_pour, tumbl
     assert {len(answer["power_db"]) for answer in answers} == {128}
 
 
+def test_a_stream_can_stop_at_a_share_of_an_unmeasured_cup(server, brimming, tumbler):
+    messages = [part.tobytes() for part in np.array_split(brimming.samples, 12)]
+    last = converse(server, "sample_rate=16000&stop_at=70%25&reaction=0s", messages)[-1]
+    true_mm = np.interp(last["stop"]["time_s"], brimming.time_s, brimming.air_column_mm)
+    assert last["say"] == ["stop", "full"]
+    assert tumbler.liquid_ml(true_mm) / tumbler.capacity_ml == pytest.approx(0.7, abs=0.1)
+
+
 def test_dropped_sound_stops_a_pour(server):
     (answer,) = converse(server, "sample_rate=16000", [bytes(400), "dropped"])
     assert (answer["stop"]["reason"], answer["reading"]["fault"]) == ("fault", "dropped")
@@ -85,6 +93,7 @@ def test_dropped_sound_stops_a_pour(server):
         ("sample_rate=16000000000", None, "at most 9 digits"),
         ("sample_rate=16000&channels=9", None, "1 to 8 channels"),
         ("sample_rate=16000&stop_at=30", None, "such as 20mm"),
+        ("sample_rate=16000&stop_at=120%25", None, "from 0 to 1"),
         ("sample_rate=16000&stopat=3cm", None, "no option 'stopat'"),
         ("sample_rate=16000&stop_at=3cm&stop_at=1mm", None, "given twice"),
         ("sample_rate=16000&height=10cm", None, "both height and top"),
@@ -98,6 +107,7 @@ def test_dropped_sound_stops_a_pour(server):
 def test_a_stream_that_makes_no_sense_is_told_why(server, query, message, cause):
     (answer,) = converse(server, query, [] if message is None else [message])
     assert cause in answer["error"]
+    assert answer["say"] in (["stop", "setting"], ["stop", "refused"])
 
 
 def test_streams_past_the_limit_are_refused_and_idle_ones_are_ended(server):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import os
 import re
 import signal
@@ -15,7 +16,7 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from ullage.apps.web import guard
+from ullage.apps.web import guard, words
 from ullage.apps.web.streams import Streams
 from ullage.apps.web.uploads import Uploads
 from ullage.errors import SettingError
@@ -50,6 +51,7 @@ def make_app(model: Path | None = None, keys: Keys | None = None) -> web.Applica
     root = "/{secret}" if keys else ""
     app.router.add_get(f"{root}/api/pour", streams.pour)
     uploads.add_to(app, root)
+    app.router.add_get(f"{root}/words.js", _constant(_words_module(), _TYPES[".js"]))
     for path in STATIC.rglob("*"):
         if path.suffix in _TYPES:
             name = path.relative_to(STATIC).as_posix().removesuffix("index.html")
@@ -101,6 +103,12 @@ async def _listen_on(site: web.TCPSite) -> None:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else "it is not an address of this computer"
         raise SettingError(f"cannot serve {site.name}: {cause}. Choose another --port or --address") from None
+
+
+def _words_module() -> bytes:
+    """Write what the page says as a script, so that the page has it even if a later download fails."""
+    names = {"SOUNDS": words.SOUNDS, "SENTENCES": words.SENTENCES}
+    return "".join(f"export const {name} = {json.dumps(value)};\n" for name, value in names.items()).encode()
 
 
 def _contents(path: Path) -> bytes:

@@ -11,7 +11,7 @@ import numpy as np
 from aiohttp import WSMessage, WSMsgType, web
 
 from ullage.apps.output import plain
-from ullage.apps.quantities import duration_s, length_mm
+from ullage.apps.quantities import duration_s, quantity
 from ullage.apps.web.guard import RequestError
 from ullage.apps.web.query import LISTENER_OPTIONS, read_query, take_container, whole_number
 from ullage.errors import SettingError, SoundError, UllageError
@@ -29,15 +29,22 @@ MAX_REPLAY_SPEED = 8
 # Each message counts as at least this much sound, which slows a flood of empty ones too.
 _LEAST_MESSAGE_S = 0.002
 
+
+def _target(text: str) -> dict[str, float]:
+    """Parse an air column or a fill, into the keyword argument that `Coach` takes."""
+    kind, value = quantity(text, "length", "share")
+    return {"fill" if kind == "share" else "air_column_mm": value}
+
+
 _OPTIONS = {
     "sample_rate": whole_number,
     "channels": whole_number,
-    "stop_at": length_mm,
+    "stop_at": _target,
     "reaction": duration_s,
     "wait": duration_s,
     **LISTENER_OPTIONS,
 }
-_KEYWORDS = {"stop_at": "stop_at_mm", "reaction": "reaction_s", "wait": "wait_s"}
+_KEYWORDS = {"reaction": "reaction_s", "wait": "wait_s"}
 
 
 class Streams:
@@ -59,7 +66,8 @@ class Streams:
             try:
                 await self._coach_pour(request, socket)
             except UllageError as error:
-                await socket.send_json({"error": str(error)})
+                reason = "setting" if isinstance(error, SettingError) else "refused"
+                await socket.send_json({"error": str(error), "say": ["stop", reason]})
             finally:
                 self._open_count -= 1
         await socket.close()
@@ -72,7 +80,10 @@ class Streams:
         channels, container = options.pop("channels", 1), take_container(options)
         if "sample_rate" not in options or not 1 <= channels <= MAX_CHANNELS:
             raise SettingError(f"a stream needs its sample_rate, and has 1 to {MAX_CHANNELS} channels")
-        coach = Coach(**options, container=container, model=self._model)
+        if options.get("channel", 0) >= channels:
+            raise SettingError(f"there is no channel {options['channel']}: the stream has only {channels}")
+        target = options.pop("stop_at", {})
+        coach = Coach(**options, **target, container=container, model=self._model)
         allowed_at = time.monotonic()
         while coach.stop is None:
             try:

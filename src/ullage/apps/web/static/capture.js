@@ -13,8 +13,11 @@ class Capture extends AudioWorkletProcessor {
       // A muted microphone gives exact zeros, and must not be called ready.
       if (!channels.some((samples) => samples.some((sample) => sample !== 0))) return true;
       this.startS = currentTime;
+      this.silence = channels.map((samples) => new Float32Array(samples.length));
     }
-    for (let frame = 0; frame < (channels[0]?.length ?? 0); frame++) {
+    // A microphone that has gone gives no channels at all. Zeros keep the stream on the clock, and tell the server.
+    if (!channels.length) channels = this.silence;
+    for (let frame = 0; frame < channels[0].length; frame++) {
       if (this.filled === 0) {
         const [first, last] = [0, 1].map((ahead) => Math.round((this.chunks + ahead) * CHUNK_S * sampleRate));
         this.samples = new Float32Array((last - first) * channels.length);

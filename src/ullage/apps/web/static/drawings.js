@@ -10,22 +10,25 @@ const pen = canvas.getContext("2d");
 let depthMm;
 let peakDb;
 
-function place(id, airColumnMm) {
-  const y = airColumnMm === null ? 200 : RIM_Y + (DEPTH_Y * airColumnMm) / depthMm;
-  byId(id).style.transform = `translateY(${y}px)`;
+/** Moves a part of the drawing to a share of the cup's depth below the rim, or out of sight. */
+function place(id, depthShare) {
+  byId(id).style.transform = `translateY(${depthShare === null ? 200 : RIM_Y + DEPTH_Y * depthShare}px)`;
 }
 
-export function resetDrawings(targetMm) {
-  [depthMm, peakDb] = [Math.max(95, 1.5 * targetMm), -Infinity];
+/** Empties the drawings. `target` is `{ airColumnMm }` or `{ fill }`. */
+export function resetDrawings(target) {
+  [depthMm, peakDb] = [Math.max(95, (target.airColumnMm ?? 0) + 30), -Infinity];
   pen.clearRect(0, 0, canvas.width, canvas.height);
-  drawCup({ air_column_mm: null }, targetMm);
+  drawCup({ air_column_mm: null }, target);
 }
 
-export function drawCup({ air_column_mm: levelMm, air_column_range_mm: rangeMm }, targetMm) {
-  depthMm = Math.max(depthMm, 1.05 * (levelMm ?? 0));
-  place("water", levelMm);
-  place("range", rangeMm?.[0] ?? null);
-  place("mark", targetMm);
+export function drawCup({ air_column_mm: levelMm, air_column_range_mm: rangeMm, fill }, target) {
+  const byFill = "fill" in target;
+  if (byFill && levelMm !== null && fill !== null) depthMm = Math.max(levelMm, 1) / Math.max(1 - fill, 0.01);
+  else depthMm = Math.max(depthMm, 1.05 * (levelMm ?? 0));
+  place("water", levelMm === null ? null : levelMm / depthMm);
+  place("range", rangeMm ? rangeMm[0] / depthMm : null);
+  place("mark", byFill ? 1 - target.fill : target.airColumnMm / depthMm);
   const level = levelMm === null ? "No level has been heard" : `Last heard ${Math.round(levelMm)} mm below the rim`;
   byId("cup").setAttribute("aria-label", `The cup. ${level}.`);
 }

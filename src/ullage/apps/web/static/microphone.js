@@ -1,20 +1,17 @@
 // Opens the microphone with nothing between it and the listener.
+import { Fault } from "./voice.js";
 
 // These are made for speech. They take a pour for noise, and remove it.
 const PROCESSING = { echoCancellation: false, noiseSuppression: false, autoGainControl: false, voiceIsolation: false };
 const MOST_CHANNELS = 8;
-const CAUSES = {
-  NotAllowedError: "The microphone is blocked. Allow it for this page, then press Start.",
-  NotFoundError: "No microphone was found.",
-  NotReadableError: "The microphone cannot be opened. Another program may be using it.",
-};
+const REASONS = { NotAllowedError: "blocked", NotFoundError: "no-microphone" };
 
 export async function openMicrophone() {
-  if (!navigator.mediaDevices) throw new Error("A microphone needs localhost or HTTPS: run ullage serve --lan.");
   try {
     return await navigator.mediaDevices.getUserMedia({ audio: PROCESSING });
   } catch (error) {
-    throw new Error(CAUSES[error.name] ?? `The microphone cannot be opened: ${error.message}`);
+    if (error.name in REASONS) throw new Fault(REASONS[error.name]);
+    throw new Fault("microphone-busy", `Another program may be using it. ${error.message}`);
   }
 }
 
@@ -22,7 +19,7 @@ export async function openMicrophone() {
 export function channelsOf(stream) {
   const actual = stream.getAudioTracks()[0].getSettings();
   const stuck = Object.keys(PROCESSING).filter((name) => actual[name]);
-  if (stuck.length) throw new Error(`This browser will not turn off ${stuck.join(" or ")}, which hides a pour.`);
+  if (stuck.length) throw new Fault("filtered", `It will not turn off ${stuck.join(" or ")}, which hides a pour.`);
   // Where a browser does not say, a second channel is at worst a silent one.
   return Math.min(actual.channelCount || 2, MOST_CHANNELS);
 }

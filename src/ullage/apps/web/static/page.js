@@ -5,7 +5,7 @@ import { abandon } from "./pour.js";
 
 function show() {
   const shown = location.hash === "#look" ? "look" : "pour";
-  if (shown !== "pour") abandon("You left the Pour page.");
+  if (shown !== "pour") abandon("hidden");
   for (const link of document.querySelectorAll("nav a")) {
     const name = link.hash.slice(1);
     byId(`${name}-view`).hidden = name !== shown;

@@ -1,82 +1,116 @@
-// One pour, from the press of Start to the word "stop". However it ends, it ends with that word.
+// One pour, from the press of Start to the word "stop". However it ends, it ends with that word and the reason.
 import { sentence } from "./dom.js";
 import { capture, channelsOf, openMicrophone } from "./microphone.js";
-import { buzz, play, sounds } from "./voice.js";
+import { buzz, closeSpeaker, Fault, loadSounds, openSpeaker, play } from "./voice.js";
 
-// "Stop" is said this long after the newest sound that the server has answered, whether it is silent or only late.
-const PATIENCE_S = 0.28;
-const FIRST_READING_MS = 4_000;
-const LOST = ["stop", "fault"];
-const LATE = "The readings stopped, or came too late.";
-const UNREACHED = "The computer cannot be reached. Is ullage serve still running?";
+// The longest wait for anything but the user.
+const WAIT_MS = 3_000;
+const IS_IT_RUNNING = "Is ullage serve still running?";
+
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Waits for `promise`, and throws `fault` if it fails or takes too long. */
+async function inTime(promise, fault) {
+  const succeeded = promise.then(() => true, () => false);
+  if (!(await Promise.race([succeeded, sleep(WAIT_MS)]))) throw fault;
+}
 
 export class Session {
   over = false;
-  #context = new AudioContext({ latencyHint: "interactive" });
-  #view; #sounds; #stream; #source; #socket; #wakeLock; #timer; #startS; #speaking; #alarm;
+  #context = openSpeaker();
+  #view; #freeTheVoice; #stream; #source; #socket; #wakeLock; #timer; #startS; #speaking; #alarm;
 
-  /** `view` has waiting(), awake(held), update(message) and ended(text). Make it within a user's gesture. */
-  constructor(view, options, pauseS) {
+  /**
+   * Make it within a user's gesture. `view` has waiting(), awake(held), update(message) and ended(reason, more).
+   * `settings` has the query's `options`, `pauseS`, and the `fault` of an invalid setting, if there is one.
+   */
+  constructor(view, settings) {
     this.#view = view;
-    this.#begin(options, pauseS).catch((error) => this.end(error.message, LOST));
+    this.#begin(settings).catch((error) => this.end(error.reason ?? "interrupted", error.message));
   }
 
-  /** Say `words`, and let go of everything. With null for `words`, the alarm that is already set says them. */
-  end(text, words = ["stop"]) {
+  /** Say "stop" and the sentence named `reason`, unless the alarm is doing so already, and let go of everything. */
+  end(reason, more = "") {
     if (this.over) return;
     this.over = true;
-    clearTimeout(this.#timer);
+    this.#freeTheVoice?.();
     this.#speaking?.cancel();
-    if (words && this.#sounds && !this.#alarmed) {
+    if (!this.#alarmed) {
       this.#alarm?.cancel();
-      this.#alarm = play(this.#context, this.#sounds, words);
+      this.#alarm = play(this.#context, ["stop", reason]);
     }
     buzz("stop");
     this.#socket?.close();
     this.#source?.disconnect();
-    this.#view.ended(text);
+    const said = this.#alarm.names.at(-1);
+    this.#view.ended(said, said === reason ? more : "");
     // A phone reroutes or mutes its speaker when the microphone closes, so the words come first.
-    this.#timer = setTimeout(() => this.release(), 1_000 * ((this.#alarm?.endS ?? 0) - this.#context.currentTime) + 300);
+    this.#after(1_000 * (this.#alarm.endS - this.#context.currentTime) + 300, () => this.release());
   }
 
   release() {
     clearTimeout(this.#timer);
     this.#stream?.getTracks().forEach((track) => track.stop());
     this.#wakeLock?.release();
-    if (this.#context.state !== "closed") this.#context.close();
+    closeSpeaker(this.#context);
   }
 
   get #alarmed() {
-    return this.#alarm !== undefined && this.#context.currentTime >= this.#alarm.atS;
+    return this.#alarm !== undefined && this.#context.currentTime >= this.#alarm.startS;
   }
 
-  async #begin(options, pauseS) {
+  /** Set the one timer, in place of what it was set to. */
+  #after(ms, action) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(action, ms);
+  }
+
+  async #begin({ options, pauseS, fault }) {
     const resumed = this.#context.resume();
     const keptAwake = navigator.wakeLock?.request("screen").catch(() => undefined);
+    const unreached = new Fault("unreached", IS_IT_RUNNING);
     // The user may cancel during any of these waits, and what each one yields must then be let go.
     const steps = [
       async () => (this.#wakeLock = await keptAwake),
-      async () => (this.#sounds = await sounds),
+      () => inTime(loadSounds(), unreached),
+      () => fault && Promise.reject(fault),
+      () => isSecureContext || Promise.reject(new Fault("insecure", "Use localhost, or run ullage serve --lan.")),
+      () => this.#claimTheVoice(),
+      () => inTime(this.#context.audioWorklet.addModule("capture.js"), unreached),
       async () => (this.#stream = await openMicrophone()),
-      () => this.#context.audioWorklet.addModule("capture.js").catch(() => Promise.reject(new Error(UNREACHED))),
-      () => resumed,
+      () => inTime(resumed, new Fault("interrupted", "This browser cannot play sound.")),
       () => pauseS && this.#pause(pauseS),
     ];
     for (const step of steps) {
       await step();
-      if (this.over) return this.release();
+      if (this.over) return this.#after(WAIT_MS, () => this.release());
     }
     this.#view.awake(this.#wakeLock !== undefined);
     for (const event of ["ended", "mute"]) {
-      this.#stream.getAudioTracks()[0].addEventListener(event, () => this.end("The microphone has stopped.", LOST));
+      this.#stream.getAudioTracks()[0].addEventListener(event, () => this.end("unplugged"));
     }
+    // A phone call suspends the audio clock, and the alarm with it.
+    this.#context.onstatechange = () => this.#context.state !== "running" && this.end("interrupted");
     this.#connect(options, channelsOf(this.#stream));
+  }
+
+  /** One tab's ticks would say "go on" over another's "stop", so only one of them may guide a pour. */
+  #claimTheVoice() {
+    return new Promise((resolve, reject) => {
+      const hold = (lock) => {
+        if (!lock) return reject(new Fault("other-tab"));
+        resolve();
+        if (!this.over) return new Promise((free) => (this.#freeTheVoice = free));
+      };
+      // A browser that blocks storage has no locks either.
+      navigator.locks.request("pour", { ifAvailable: true }, hold).catch(resolve);
+    });
   }
 
   #pause(seconds) {
     this.#view.waiting();
-    play(this.#context, this.#sounds, ["wait"]);
-    return new Promise((resolve) => setTimeout(resolve, 1_000 * seconds));
+    this.#speaking = play(this.#context, ["wait"]);
+    return sleep(1_000 * seconds);
   }
 
   #connect(options, channels) {
@@ -85,34 +119,34 @@ export class Session {
     socket.onopen = () => {
       this.#source = capture(this.#context, this.#stream, channels, ({ startS, samples }) => {
         this.#startS = startS;
-        if (socket.readyState === WebSocket.OPEN) socket.send(samples);
+        if (this.#alarmed) this.end("slow");
+        else if (socket.readyState === WebSocket.OPEN) socket.send(samples);
       });
     };
     socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
-    socket.onclose = () => this.end(UNREACHED, LOST);
-    this.#timer = setTimeout(() => {
-      const silent = this.#source && this.#startS === undefined;
-      if (silent) this.end("The microphone gives only silence. Is it muted?", ["stop", "muted"]);
-      else this.end(UNREACHED, LOST);
-    }, FIRST_READING_MS);
+    socket.onclose = () => this.end("unreached", IS_IT_RUNNING);
+    this.#after(WAIT_MS, () => {
+      const givesOnlyZeros = this.#source && this.#startS === undefined;
+      if (givesOnlyZeros) this.end("muted");
+      else this.end("unreached", IS_IT_RUNNING);
+    });
   }
 
   #receive(message) {
     if (this.over) return;
-    if (message.error) return this.end(sentence(message.error), LOST);
-    const dueS = this.#startS + message.reading.time_s + PATIENCE_S;
-    if (this.#alarmed || dueS <= this.#context.currentTime) return this.end(LATE, LOST);
+    if (message.error) return this.end(message.say.at(-1), sentence(message.error));
+    if (this.#alarmed) return this.end("slow");
     if (message.stop) {
-      this.#view.update(message);
-      return this.end(sentence(message.stop.message), message.say);
+      this.end(message.say.at(-1));
+      return this.#view.update(message);
     }
     // The alarm is set on the audio thread's clock, so it sounds even if this thread hangs.
     this.#alarm?.cancel();
-    this.#alarm = play(this.#context, this.#sounds, LOST, dueS);
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.end(LATE, null), 1_000 * (dueS - this.#context.currentTime));
+    this.#alarm = play(this.#context, message.alarm.say, this.#startS + message.alarm.time_s);
+    if (this.#alarmed) return this.end("slow");
+    this.#after(WAIT_MS, () => this.end("interrupted"));
     if (message.say.length) {
-      this.#speaking = play(this.#context, this.#sounds, message.say);
+      this.#speaking = play(this.#context, message.say);
       buzz(message.say[0]);
     }
     this.#view.update(message);
