@@ -87,9 +87,11 @@ def test_a_clear_glass_and_its_painted_twin_get_their_true_size(exact_appearance
     assert (seen.outer_height_mm, seen.outer_top_diameter_mm) == pytest.approx((135, 109), rel=0.02)
 
 
-@pytest.mark.parametrize("opaque", [0, 1], ids=["taken for clear", "seen to be opaque"])
-def test_a_painted_wall_corrects_a_misread_height_and_width(exact_appearance, painted, opaque):
-    misread = Container.frustum(height_mm=140, top_diameter_mm=97, bottom_diameter_mm=80)
+@pytest.mark.parametrize(
+    ("opaque", "height_mm"), [(0, 118), (1, 140)], ids=["taken for clear", "seen to be opaque"]
+)
+def test_a_painted_wall_corrects_a_misread_height_and_width(exact_appearance, painted, opaque, height_mm):
+    misread = Container.frustum(height_mm=height_mm, top_diameter_mm=97, bottom_diameter_mm=80)
     (seen,) = measured([exact_appearance(CAMERA, misread, opaque=opaque, floor_mm=3)], painted)
     assert (seen.outer_height_mm, seen.shape.top_diameter_mm) == pytest.approx((135, 104), rel=0.025)
 
