@@ -58,7 +58,9 @@ def vaguely_at_brim(reading: Reading) -> bool:
     level_range = _any_range_mm(reading)
     if level_range is None:
         return False
-    middle_mm = reading.air_column_mm if reading.vague_air_column_mm is None else reading.vague_air_column_mm
+    # A vague median is no guide: with nothing to go by, it is near the rim, where cups ring least. A range that ends
+    # at the brim is lopsided, with its middle about a third of the way along.
+    middle_mm = level_range[1] / 3 if reading.vague_range_mm else reading.air_column_mm
     return level_range[0] <= BRIM_MM and middle_mm is not None and middle_mm < _CLOSE_MM
 
 
