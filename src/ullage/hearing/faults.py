@@ -47,8 +47,8 @@ class FaultWatch:
         if not len(samples):
             return samples
         self._channels = samples.shape[1]
-        sizes = np.abs(samples)
-        if not sizes.max() < _CLIPPED_FROM:
+        if not _is_within_scale(samples):
+            sizes = np.abs(samples)
             self._find_clipping(sizes, first)
             samples = self._without_invalid(samples, sizes <= _LARGEST, first)
         self._find_muting(samples, first)
@@ -94,3 +94,8 @@ class FaultWatch:
         sounding = np.concatenate([earlier, first + np.flatnonzero(samples.any(axis=1)), [self._received]])
         self._last_sound = int(sounding[-2]) if len(sounding) > 1 else None
         self._muted = self._last_sound is None or bool(np.diff(sounding).max() > self._muted_after)
+
+
+def _is_within_scale(samples: Floats32) -> bool:
+    """Tell whether every sample is a number below full scale. For a quiet chunk its energy, which is quicker, tells."""
+    return bool(np.vdot(samples, samples) < _CLIPPED_FROM**2 or np.abs(samples).max() < _CLIPPED_FROM)

@@ -9,12 +9,16 @@ from scipy.stats import spearmanr
 
 from ullage import UllageError
 from ullage.hearing.model import SHIPPED, hints, load_model
+from ullage.hearing.recording import listen
 from ullage.hearing.spectrogram import BANDS_HZ, band_power, step_spectra
 from ullage.learning.datasets.flow_steps import flow_steps
 from ullage.learning.training.sound.batches import Batches
+from ullage.learning.training.sound.examples import total_power
 from ullage.learning.training.sound.front_end import FrontEnd
+from ullage.learning.training.sound.impostors import impostor
 from ullage.learning.training.sound.model_files import load_network, save_model
 from ullage.learning.training.sound.noise_bank import noise_bank
+from ullage.learning.training.sound.stretches import random_stretch
 from ullage.learning.training.sound.synthetic import synthetic_example
 
 FORMAT_1 = Path(__file__).parents[3] / "stored" / "listener-format-1.ullage"
@@ -39,7 +43,7 @@ def test_the_stored_graphs_step_by_step_equal_the_network_run_at_once(path, stea
         np.testing.assert_allclose(output.estimate[: live.shape[1]], hindsight[step], rtol=0.01, atol=0.05)
 
 
-def test_a_saved_network_names_its_weights_and_comes_back_with_every_one(tmp_path):
+def test_a_saved_network_names_its_weights_and_comes_back_with_every_one(tmp_path, steady_pour):
     network = load_network(FORMAT_1)
     save_model(network, tmp_path / "again.ullage", {})
     with zipfile.ZipFile(tmp_path / "again.ullage") as archive:
@@ -47,10 +51,15 @@ def test_a_saved_network_names_its_weights_and_comes_back_with_every_one(tmp_pat
     torch.testing.assert_close(
         load_network(tmp_path / "again.ullage").state_dict(), network.state_dict(), rtol=0, atol=0
     )
-    before, after = (load_model(path) for path in (FORMAT_1, tmp_path / "again.ullage"))
-    for spectrum in (np.random.default_rng(0).random(512, np.float32), np.zeros(512, np.float32)):
-        estimates = [model.live(hints(None)).step(spectrum)[0].estimate for model in (before, after)]
-        np.testing.assert_allclose(*estimates, rtol=1e-3, atol=1e-3, equal_nan=False)
+    before, after = (
+        listen(steady_pour.samples, 16_000, model=path) for path in (FORMAT_1, tmp_path / "again.ullage")
+    )
+    # The file of format 1 multiplies floats, and the new one integers.
+    np.testing.assert_allclose(
+        after.air_column_mm[12:100], before.air_column_mm[12:100], atol=1, equal_nan=False
+    )
+    silence = load_model(tmp_path / "again.ullage").live(hints(None)).step(np.zeros(512, np.float32))[0]
+    assert np.isfinite(silence.estimate).all()
 
 
 def test_the_shipped_model_is_small_and_names_no_source_file():
@@ -96,3 +105,20 @@ def test_the_real_start_and_end_of_a_flow_are_found(steady_pour):
     assert np.flatnonzero(flow_steps(band_power(steady_pour.samples, 16_000)))[
         [0, -1]
     ] * 0.064 == pytest.approx([0.5, 6.5], abs=0.25)
+
+
+def test_a_slowed_pour_seldom_has_the_same_step_twice_running():
+    example = synthetic_example(3)
+    repeats = []
+    for seed in range(40):
+        stretch = random_stretch(example, 200, np.random.default_rng(seed))
+        spectra = stretch.spectra[stretch.flowing]
+        repeats += (spectra[1:] == spectra[:-1]).all(axis=1).tolist()
+    assert np.mean(repeats) < 0.05
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_altered_noise_is_as_loud_as_it_was(seed):
+    noise = step_spectra(np.random.default_rng(0).standard_normal(32_000, np.float32), 16_000)
+    altered = impostor(noise, np.random.default_rng(seed))
+    assert total_power(altered).mean() == pytest.approx(total_power(noise).mean(), rel=1e-3)

@@ -20,6 +20,7 @@ from ullage.files import replacing
 from ullage.hearing.model import FORMAT, hints, read_model_file
 from ullage.hearing.spectrogram import BINS_HZ
 from ullage.learning.training.sound.network import ListenerNetwork
+from ullage.learning.training.sound.quantising import quantised
 
 # Tensors with more values than this are stored in half precision, and widened again as the graph loads.
 _HALVED_ABOVE = 10_000
@@ -108,7 +109,7 @@ def _export(
             verbose=False,
         )
     assert program is not None
-    return _compacted(_simplified(program.model_proto, set(step.state_dict())))
+    return _compacted(quantised(_simplified(program.model_proto, set(step.state_dict()))))
 
 
 def _simplified(model: onnx.ModelProto, weights: set[str]) -> onnx.ModelProto:
