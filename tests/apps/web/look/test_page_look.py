@@ -208,6 +208,10 @@ def test_a_container_is_removed_drawn_again_and_adjusted_and_each_is_undone(open
 
     x1, y1, x2, y2 = scene["containers"][GLASS]["box"]
     press(page, "Add a container")
+    drag(page, 20, 20, 200, 22)
+    assert "too small" in page.get_by_role("button", name="Use this box").evaluate(
+        "self => self.validationMessage"
+    )
     drag(page, x2, y2 - 60, x1, y1)
     assert violations(page, "look-box") == []
     press(page, "Use this box")

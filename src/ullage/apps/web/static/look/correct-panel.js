@@ -5,7 +5,7 @@ import { Quantity, button, form, row } from "./fields.js";
 import { hasLid, isEmpty } from "./statements.js";
 import { contentOf, nameOf } from "./words.js";
 
-const CONTENT_UNITS = { "%": "% full", ml: "mL", mm: "mm below the rim" };
+const CONTENT_UNITS = { "%": "% full", ml: "mL", mm: "mm to rim" };
 
 export function correctPanel(card) {
   const { subject } = card;

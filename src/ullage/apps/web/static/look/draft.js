@@ -5,6 +5,8 @@ import { clamp, corners } from "./polygons.js";
 
 // In pixels of the screen: how near a press takes hold of a handle, and how far it moves before it draws anew.
 const [REACH_PX, STILL_PX] = [24, 6];
+// In pixels of the photo. A smaller shape is a slip of the hand.
+const SMALLEST_PX = 10;
 // The magnifier shows this share of the photo's long edge.
 const MAGNIFIED = 0.08;
 // Each handle, as the places of its x and its y among the four numbers.
@@ -29,6 +31,12 @@ export class Draft {
     picture.element.classList.add("drafting");
     picture.element.addEventListener("pointerdown", (event) => this.#drag(event), { signal: this.#listening.signal });
     this.#draw();
+  }
+
+  get isTooSmall() {
+    const [x1, y1, x2, y2] = this.edges;
+    const spans = this.#shape === "box" ? [x2 - x1, y2 - y1] : [Math.hypot(x2 - x1, y2 - y1)];
+    return spans.some((span) => Math.abs(span) < SMALLEST_PX);
   }
 
   /** Sets one of the four numbers. */

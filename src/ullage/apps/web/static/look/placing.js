@@ -14,12 +14,15 @@ const SLIDERS = {
  */
 export function placingForm(picture, { shape, edges, title, help, fields = [], accept }, ended) {
   const sliders = SLIDERS[shape].map(() => html("input", { type: "range", min: 0, max: 100, step: 0.2 }));
-  const showEdges = () =>
+  const confirm = html("button", { class: "primary" }, `Use this ${shape}`);
+  function showEdges() {
+    confirm.setCustomValidity(draft.isTooSmall ? `The ${shape} is too small. Drag it out further.` : "");
     sliders.forEach((slider, place) => {
       const percent = (100 * draft.edges[place]) / picture.size[place % 2];
       slider.value = percent;
       slider.setAttribute("aria-valuetext", `${percent.toFixed(1)} % from the ${place % 2 ? "top" : "left"}`);
     });
+  }
   const draft = new Draft(picture, shape, edges, showEdges);
   sliders.forEach((slider, place) =>
     slider.addEventListener("input", () => {
@@ -42,7 +45,7 @@ export function placingForm(picture, { shape, edges, title, help, fields = [], a
     html("h4", { tabindex: -1 }, title),
     hint(help),
     ...fields,
-    row(html("button", { class: "primary" }, `Use this ${shape}`), button("Cancel", end)),
+    row(confirm, button("Cancel", end)),
     html("details", {}, html("summary", {}, "Place it with sliders"), html("div", { class: "sliders" }, ...controls)),
   );
   element.addEventListener("keydown", ({ key }) => key === "Escape" && end());

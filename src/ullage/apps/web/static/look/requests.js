@@ -1,14 +1,13 @@
 // Sends a file to the server. Whatever goes wrong becomes an error whose message is whole sentences.
-import { sentence } from "../dom.js";
+import { sentences } from "./words.js";
 
 // The card's heading already names the file.
 const NAME = "the file";
 
 /** The server's errors read "subject: cause: fix", where the subject is the file or one of the `options`. */
-function inSentences(message, options) {
-  const parts = message.split(": ");
-  if ([NAME, ...options].includes(parts[0])) parts.shift();
-  return parts.map(sentence).join(" ").replaceAll("?.", "?");
+function withoutSubject(message, options) {
+  const [subject, ...rest] = message.split(": ");
+  return [NAME, ...options].includes(subject) ? rest.join(": ") : message;
 }
 
 async function ask(address, request, options = []) {
@@ -19,7 +18,7 @@ async function ask(address, request, options = []) {
   } catch {
     throw new Error("It could not be sent. Is the file still there, and is ullage serve still running?");
   }
-  if (!response.ok) throw new Error(inSentences(answer.error, options));
+  if (!response.ok) throw new Error(sentences(withoutSubject(answer.error, options)));
   return answer;
 }
 

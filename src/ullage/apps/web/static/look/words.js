@@ -1,5 +1,5 @@
 // Puts what the server says of a container into words.
-import { ranged } from "../dom.js";
+import { ranged, sentence } from "../dom.js";
 
 const SCALE_SOURCES = {
   prior: "Its size is guessed from its shape.",
@@ -7,6 +7,9 @@ const SCALE_SOURCES = {
   ruler: "Its size rests on the ruler.",
   neighbour: "Its size is carried over from a neighbour.",
 };
+
+/** The library writes "cause: fix", which becomes a sentence for each. */
+export const sentences = (text) => text.split(": ").map(sentence).join(" ");
 
 export const percent = (share) => Math.round(100 * share);
 
@@ -24,7 +27,7 @@ export function fillOf({ fill, fill_range: range }) {
 export function capacityOf(container) {
   const { capacity_ml: capacityMl, capacity_range_ml: rangeMl, scale_source: source, scale_reason: reason } = container;
   const amount = rangeMl[0] === rangeMl[1] ? `${Math.round(capacityMl)}\u00a0mL` : `about ${ranged(capacityMl, rangeMl, "mL")}`;
-  const basis = reason ? `Its size is still unsure, because ${reason}.` : SCALE_SOURCES[source];
+  const basis = reason ? sentences(`its size is still unsure, because ${reason}`) : SCALE_SOURCES[source];
   return `Holds ${amount}. ${basis}`;
 }
 
