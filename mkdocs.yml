@@ -58,10 +58,12 @@ nav:
       - A robot arm: robot-arm.md
       - Simulation: simulation.md
       - The page: page.md
+      - "The page: photos and recordings": page-look.md
       - ROS 2: ros.md
   - Accuracy and speed:
       - Sound: accuracy.md
       - Photos: photo-accuracy.md
+      - The two papers: papers.md
       - Score your own method: benchmark.md
   - Models:
       - The physics: physics.md

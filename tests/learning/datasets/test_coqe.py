@@ -2,12 +2,14 @@ import json
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from ullage import Container, UllageError
 from ullage.learning.class_accuracy import edit_distance, exact_match, per_class_accuracy
 from ullage.learning.datasets import coqe
 from ullage.learning.datasets.coco import CATEGORIES
-from ullage.learning.evaluation.photos.metrics import best_constant_ml, box_regression_ml, capacity_score
+from ullage.learning.evaluation.photos.metrics import best_constant_ml, capacity_score
+from ullage.learning.evaluation.photos.photo_methods import BoxRegression
 
 CUP = Container.frustum(height_mm=100, top_diameter_mm=80)
 
@@ -82,12 +84,13 @@ def test_no_constant_beats_the_best_constant():
 
 
 def test_box_regression_recovers_a_linear_rule(tmp_path):
+    small, large = tmp_path / "small.png", tmp_path / "large.png"
+    Image.new("L", (100, 100)).save(small)
+    Image.new("L", (200, 200)).save(large)
     sides = np.random.default_rng(0).uniform(10, 90, (20, 2))
     train = [
-        coqe.Example(tmp_path, (0, 0, width, height), 3 * width + 5 * height + 7, 1, 1, None, None)
+        coqe.Example(small, (0, 0, width, height), 3 * width + 5 * height + 7, 1, 1, None, None)
         for width, height in sides
     ]
-    guess_ml = box_regression_ml(
-        train, np.full((20, 2), 100), np.array([[10, 10, 50, 110]]), np.array([[200, 200]])
-    )
-    assert guess_ml == pytest.approx(3 * 20 + 5 * 50 + 7)
+    (guess,) = BoxRegression(train).read(large, [(10, 10, 50, 110)])
+    assert guess.capacity_ml == pytest.approx(3 * 20 + 5 * 50 + 7)

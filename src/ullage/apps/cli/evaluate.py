@@ -20,12 +20,12 @@ if TYPE_CHECKING:
     from ullage.learning.evaluation.tables import Table
 
 # Any method can be scored in these.
-_OPEN = ("levels", "targets", "stops", "robustness", "quantities", "taps")
+_OPEN = ("levels", "targets", "stops", "robustness", "quantities", "taps", "sweeps", "spout")
 _REPLAYED = (*_OPEN, "wild", "folded", "ablations")
 _SIMULATED = ("control", "adding")
 _SECTIONS = (*_REPLAYED, "adapting", "fusion", "watching", *_SIMULATED)
 # The tap pours have a row among the targets, and the other sections are slow.
-_BY_DEFAULT = tuple(section for section in _REPLAYED if section != "taps")
+_BY_DEFAULT = ("levels", "targets", "stops", "robustness", "quantities", "wild", "folded", "ablations")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,21 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"of {', '.join(_SECTIONS)} (default: {' '.join(_BY_DEFAULT)})",
     )
     parser.add_argument("--model", type=Path, metavar="FILE", help="score this model, not the shipped one")
-    parser.add_argument(
-        "--method",
-        action="append",
-        default=[],
-        metavar="MODULE:FUNCTION",
-        help="score your own live method as well; may be repeated",
-    )
-    parser.add_argument(
-        "--predictions",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="score a table with the columns recording,time_s,air_column_mm as well; may be repeated",
-    )
+    add_guest_options(parser, "the columns recording,time_s,air_column_mm")
     parser.add_argument(
         "--runs",
         type=Path,
@@ -81,6 +67,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--recordings", type=Path, nargs="+", metavar="FILE", help="score your own pours")
     parser.add_argument("--json", action="store_true", help="print JSON, a line a table")
     add_own_pour_options(parser)
+
+
+def add_guest_options(parser: argparse.ArgumentParser, columns: str) -> None:
+    """Add the options that name a user's own methods. `columns` describes a table of predictions."""
+    parser.add_argument(
+        "--method",
+        action="append",
+        default=[],
+        metavar="MODULE:FUNCTION",
+        help="score your own method as well; may be repeated",
+    )
+    parser.add_argument(
+        "--predictions",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help=f"score a table with {columns} as well; may be repeated",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -150,8 +155,8 @@ def _replayed_tables(args: argparse.Namespace, sections: Sequence[str]) -> Itera
     from ullage.learning.evaluation.sound.sources import DataFolder
 
     data = DataFolder(args.data, args.fold)
-    guests: list[Method] = [imported_method(name) for name in args.method]
-    for path in args.predictions:
+    guests: list[Method] = [imported_method(name) for name in dict.fromkeys(args.method)]
+    for path in dict.fromkeys(args.predictions):
         predictions = Predictions(path)
         predictions.check([source.name for source in data.sources])
         guests.append(predictions)

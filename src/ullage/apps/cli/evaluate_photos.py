@@ -1,20 +1,19 @@
-"""`ullage evaluate-photos`: the photo reader beside the paper's networks and a constant guess."""
+"""`ullage evaluate-photos`: the photo reader, or anyone's method, beside the paper's networks and a constant guess."""
 
 from __future__ import annotations
 
 import argparse
-import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ullage.apps.cli.evaluate import add_guest_options
 from ullage.apps.output import print_error, print_json, printable
 from ullage.apps.quantities import count
 from ullage.errors import DataError, PhotoError, SettingError
 
 if TYPE_CHECKING:
-    from ullage.learning.evaluation.photos.figures import Figure, Rivals
-
-_HEADINGS = ("Set", "Measure", "n", "Ullage", "CRC", "No context", "Box regression", "Constant")
+    from ullage.learning.evaluation.photos.figures import Figure
+    from ullage.learning.evaluation.photos.photo_methods import PhotoMethod
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", type=Path, metavar="FILE", help="a reader of your own, in place of the shipped one"
     )
+    add_guest_options(parser, "the column photo, and some of x1,y1,x2,y2,fill,capacity_ml,liquid_line_px")
     parser.add_argument(
         "--scale", type=count, metavar="N", help="also score depth, a ruler and a marker on N rendered scenes"
     )
@@ -44,18 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Score each folder, and print a row for each figure. The status is 1 if a folder could not be scored."""
-    if not args.folders and not args.scale:
-        raise SettingError("give a folder of photos to score, or --scale N")
-
-    from ullage.learning.evaluation.photos.figures import Rivals
-
-    rivals, status = Rivals(args.paper), 0
-    if not args.json:
-        print(f"{_row(_HEADINGS)}\n{'|---' * len(_HEADINGS)}|")
+    """Score each folder, and print its figures. The status is 1 if a folder could not be scored."""
+    if not args.folders and (args.method or args.predictions or not args.scale):
+        raise SettingError("give a folder of photos to score; only --scale N needs none")
+    methods, status = _methods(args), 0
     for folder in args.folders:
         try:
-            _print(_scored(folder, rivals, args), as_json=args.json)
+            _print(_scored(folder, methods, args), as_json=args.json)
         except (DataError, PhotoError) as error:
             print_error(error)
             status = 1
@@ -66,30 +61,35 @@ def run(args: argparse.Namespace) -> int:
     return status
 
 
-def _scored(folder: Path, rivals: Rivals, args: argparse.Namespace) -> list[Figure]:
+def _methods(args: argparse.Namespace) -> list[PhotoMethod]:
+    from ullage.learning.evaluation.guests import imported_function
+    from ullage.learning.evaluation.photos.photo_methods import FunctionMethod, our_method, paper_methods
+    from ullage.learning.evaluation.photos.photo_predictions import PhotoPredictions
+
+    return [
+        our_method(args.model),
+        *(FunctionMethod(name, imported_function(name)) for name in dict.fromkeys(args.method)),
+        *(PhotoPredictions(path) for path in dict.fromkeys(args.predictions)),
+        *(paper_methods(args.paper) if args.paper else ()),
+    ]
+
+
+def _scored(folder: Path, methods: list[PhotoMethod], args: argparse.Namespace) -> list[Figure]:
     from ullage.learning.evaluation.photos.photo_sets import score_photos
     from ullage.learning.evaluation.photos.scale_depth import has_depth, score_scale_in_depth
     from ullage.learning.evaluation.photos.scene_sets import score_scenes
 
     if not (folder / "manifest.csv").exists():
-        return score_scenes(folder, args.split, rivals, args.model)
-    figures = score_photos(folder, rivals, args.model)
+        return score_scenes(folder, args.split, methods)
+    figures = score_photos(folder, methods)
     return figures + score_scale_in_depth(folder, args.model) if has_depth(folder) else figures
 
 
 def _print(figures: list[Figure], *, as_json: bool) -> None:
-    for figure in figures:
-        if as_json:
+    from ullage.learning.evaluation.photos.figures import table_of
+
+    if as_json:
+        for figure in figures:
             print_json(figure)
-        else:
-            print(_row(dataclasses.astuple(figure)), flush=True)
-
-
-def _row(cells: tuple[object, ...]) -> str:
-    return f"| {' | '.join(map(_cell, cells))} |"
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.2f}" if abs(value) <= 1 else f"{value:.1f}"
-    return "" if value is None else printable(value)
+    elif figures:
+        print(printable(table_of(figures)), flush=True)

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import math
 from pathlib import Path
 
 from ullage.apps.cli.own_pour_options import add_own_pour_options, own_pours_from
 from ullage.apps.output import print_json
-from ullage.apps.quantities import share
+from ullage.apps.quantities import count, share
+
+# Under 100 %, `--effort` gives each of the paper's networks its share of these steps.
+_TRIAL_STEPS = 2_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,40 +37,53 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--recordings", type=Path, nargs="+", metavar="FILE", help="your own pours, to learn from too"
     )
+    add_minutes_option(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_own_pour_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    """Train, and print the paths of the models."""
+    """Train, and print the paths of the models, with how much training each of the paper's networks has had."""
     import torch
 
-    from ullage.learning.baselines.pouringnet_recipe import train_references
+    from ullage.learning.baselines.pouringnet_recipe import PouringNetRecipe
+    from ullage.learning.baselines.pouringnet_versions import VERSIONS
+    from ullage.learning.baselines.record import WEIGHTS
     from ullage.learning.training.sound.recipe import Effort, Recipe
 
     # A processor with bfloat16 multiplies matrices twice as fast in it. Others keep full precision.
     torch.set_float32_matmul_precision("medium")
-    effort = Effort().times(args.effort)
-    recipe = Recipe(args.data, args.out, effort, own_pours_from(args))
-
-    def references() -> None:
-        further = recipe.further_pours()
-        train_references(
-            recipe.clips, args.out / "references", steps=effort.reference_steps, more_pours=further
-        )
-
-    stages = {
+    recipe = Recipe(args.data, args.out, Effort().times(args.effort), own_pours_from(args))
+    for name, stage in {
         "synthetic": recipe.synthetic,
         "folds": recipe.folds,
         "listener": recipe.listener,
-        "references": references,
-    }
-    for name, stage in stages.items():
+    }.items():
         if args.only in (None, name):
             stage()
-    made = [*sorted(args.out.glob("*.ullage")), *sorted(args.out.glob("references/*/weights.pt"))]
+    records = {}
+    if args.only in (None, "references"):
+        folder = args.out / "references"
+        rivals = PouringNetRecipe(
+            recipe, folder, math.ceil(args.effort * _TRIAL_STEPS) if args.effort < 1 else None
+        )
+        most_minutes = args.minutes or math.inf
+        records = {
+            str(folder / name / WEIGHTS): rivals.train(name, most_minutes=most_minutes) for name in VERSIONS
+        }
+    listeners = [str(path) for path in sorted(args.out.glob("*.ullage"))]
     if args.json:
-        print_json({"models": [str(path) for path in made]})
+        print_json({"models": [*listeners, *records], "records": records})
     else:
-        print(*made, sep="\n")
+        print(*listeners, *(f"{path}: {record}" for path, record in records.items()), sep="\n")
     return 0
+
+
+def add_minutes_option(parser: argparse.ArgumentParser) -> None:
+    """Add the option that cuts the training of a paper's networks short."""
+    parser.add_argument(
+        "--minutes",
+        type=count,
+        metavar="N",
+        help="pause each of the paper's networks once it has had N core-minutes in all (default: train in full)",
+    )

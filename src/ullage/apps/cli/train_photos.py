@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import math
 from functools import partial
 from pathlib import Path
 
 from ullage.apps.cli.render import add_clutter_option
+from ullage.apps.cli.train import add_minutes_option
 from ullage.apps.output import print_json, printable
 from ullage.apps.quantities import count
 from ullage.errors import SettingError
 from ullage.files import check_output, write_file
 
+# In the order of training: comparison and pouring start from the network for content.
 _TASKS = ("volume", "content", "comparison", "pouring")
 
 
@@ -30,12 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     reader = jobs.add_parser("reader", help="train the network that reads a container's shape and level")
     detector = jobs.add_parser("detector", help="train the network that finds containers")
     paper = jobs.add_parser("paper", help="train the networks of See the Glass Half Full")
-    for job, steps in ((reader, 2_800), (detector, 2_500), (paper, 500)):
+    for job, steps in ((reader, 2_800), (detector, 2_500), (paper, None)):
         job.add_argument("folders", type=Path, nargs="+", metavar="FOLDER", help="photos in COQE's layout")
         job.add_argument(
             "--work", type=Path, required=True, help="for checkpoints and results; a run resumes from it"
         )
-        job.add_argument("--steps", type=count, help=f"default: {steps}")
+        job.add_argument("--steps", type=count, help=f"default: {steps or 'until it has had its due'}")
         job.add_argument(
             "--bfloat16", action="store_true", help="about twice as fast where the hardware has it"
         )
@@ -55,9 +58,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--collages",
         type=count,
         default=3_000,
-        help="pictures to learn from, 0.7 MB each on disk (default: 3000)",
+        help="collages to learn from, with as many crowds: 1.1 MB a pair on disk (default: 3000)",
     )
     paper.add_argument("--task", choices=_TASKS, action="append", help="may be repeated (default: all four)")
+    add_minutes_option(paper)
     paper.add_argument("--no-context", action="store_true", help="the baseline without the context tensor")
     paper.add_argument(
         "--size", type=int, default=224, metavar="PX", help="the input's side (default: 224, as in the paper)"
@@ -65,7 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     paper.add_argument(
         "--paper-settings",
         action="store_true",
-        help="20,000 steps of 96 at a rate of 0.001, keeping the best on the val split (default: AdamW, batches of 32)",
+        help="20,000 steps of 96 at a rate of 0.001 (default: AdamW, batches of 16, and the better of two rates)",
     )
     for job, action in (
         (frames, _frames),
@@ -125,21 +129,19 @@ def _detector(args: argparse.Namespace) -> dict[str, str]:
     return {"detector": str(path)}
 
 
-def _paper(args: argparse.Namespace) -> dict[str, str]:
+def _paper(args: argparse.Namespace) -> dict[str, object]:
     if not 64 <= args.size <= 1_024:
         raise SettingError(f"--size is 64 to 1024 pixels, not {args.size}")
 
     from ullage.learning.baselines.paper_networks import Design
-    from ullage.learning.baselines.train_paper import PAPER, Recipe, train_paper
-    from ullage.learning.fitting import Schedule
+    from ullage.learning.baselines.train_paper import ON_A_CPU, PAPER, network_file, train_paper
 
-    recipe = PAPER if args.paper_settings else Recipe(Schedule(args.default_steps, 1e-3), batch=32)
-    schedule = dataclasses.replace(recipe.schedule, steps=args.steps or recipe.schedule.steps, seed=args.seed)
-    recipe = dataclasses.replace(recipe, schedule=schedule, bfloat16=args.bfloat16)
-    paths = {}
-    for task in args.task or _TASKS:
+    recipe = PAPER if args.paper_settings else ON_A_CPU
+    search = dataclasses.replace(recipe.search.cut_to(args.steps), seed=args.seed)
+    recipe = dataclasses.replace(recipe, search=search, bfloat16=args.bfloat16)
+    made: dict[str, object] = {}
+    for task in sorted(set(args.task or _TASKS), key=_TASKS.index):
         design = Design(task, not args.no_context, args.size)
-        path = args.work / f"{design.name}.safetensors"
-        train_paper(design, args.folders, args.work, recipe).save(path)
-        paths[design.name] = str(path)
-    return paths
+        record = train_paper(design, args.folders, args.work, recipe, most_minutes=args.minutes or math.inf)
+        made |= {design.name: str(network_file(design, args.work)), f"{design.name} record": record}
+    return made

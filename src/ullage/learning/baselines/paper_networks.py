@@ -90,6 +90,13 @@ class PaperNetwork(nn.Module):
         with torch.autocast(features.device.type, enabled=False):
             return self.classify(self.rnn(features.float().expand(-1, POUR_STEPS, -1))[0]).relu()
 
+    def start_from(self, other: PaperNetwork) -> None:
+        """Take over the ResNet of another task's network. An input channel that `other` lacks stays as it is."""
+        theirs, ours = other.crc.state_dict(), self.crc.state_dict()
+        first = "resnet.conv1.weight"
+        theirs[first] = torch.cat([theirs[first], ours[first][:, theirs[first].shape[1] :]], 1)
+        self.crc.load_state_dict(theirs)
+
     def save(self, path: Path) -> None:
         """Write the weights and the design in the safetensors format."""
         weights = {name: value.contiguous() for name, value in self.state_dict().items()}

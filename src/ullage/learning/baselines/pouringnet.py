@@ -1,31 +1,27 @@
-"""PouringNet (Liang et al., 2019), as a reference to train and score: AudioLSTM, AudioGRU and AudioFC."""
+"""PouringNet (Liang et al., 2019): the networks AudioLSTM, AudioGRU and AudioFC, their loss and their live loop."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ullage.errors import DataError
-from ullage.files import replacing
 from ullage.geometry.container import Floats
-from ullage.hearing.decoding import read_sound
-from ullage.hearing.spectrogram import Floats32, Stft
-from ullage.learning.datasets.labelled_pours import Labelled
-from ullage.learning.fitting import Batch, Schedule, fit
-from ullage.learning.progress import progress
-from ullage.learning.run_settings import check_settings, fingerprint
+from ullage.hearing.spectrogram import STEP_S, Floats32, Stft, step_spectra
+from ullage.learning.baselines.pouringnet_versions import VERSIONS, Version
+from ullage.learning.baselines.record import WEIGHTS
+from ullage.learning.fitting import Batch
 
 SAMPLE_RATE = 16_000
 WINDOW_S, HOP_S, BINS = 0.032, 0.016, 257
 CROP_FRAMES = 251
 MONOTONICITY = 0.01
-_FEATURES, _BATCH, _LEARNING_RATE = 256, 16, 3e-3
+_FEATURES = 256
+_TYPICAL_CM = 6.0
+# Where the processor has instructions for bfloat16, these networks run twice as fast in it.
+BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 def spectrogram(samples: Floats32) -> Floats32:
@@ -45,76 +41,88 @@ class PouringNet(nn.Module):
             if recurrent
             else nn.Sequential(nn.Linear(BINS, _FEATURES), nn.ReLU())
         )
-        self.predictor = nn.Sequential(nn.Linear(_FEATURES, _FEATURES), nn.ReLU(), nn.Linear(_FEATURES, 1))
+        self.hidden = nn.Sequential(nn.Linear(_FEATURES, _FEATURES), nn.ReLU())
+        self.output = nn.Linear(_FEATURES, 1)
+        nn.init.constant_(self.output.bias, _TYPICAL_CM)
         self.mean, self.spread = nn.Buffer(torch.zeros(BINS)), nn.Buffer(torch.ones(BINS))
+
+    def standardise_to(self, frames: Tensor) -> PouringNet:
+        """Take each input's mean and spread from some (n, 257) training frames, and give the network."""
+        self.mean.copy_(frames.mean(0))
+        self.spread.copy_(frames.std(0) + 1e-3)
+        return self
 
     def forward(self, frames: Tensor) -> Tensor:
         """Map (crops, frames, 257) log power to (crops, frames) air columns in centimetres."""
         features = self.encoder((frames - self.mean) / self.spread)
-        return self.predictor(features[0] if isinstance(features, tuple) else features)[..., 0]
+        hidden = self.hidden(features[0] if isinstance(features, tuple) else features)
+        # bfloat16 would round a level to half a millimetre.
+        with torch.autocast(frames.device.type, enabled=False):
+            return self.output(hidden.float())[..., 0]
 
-    @torch.inference_mode()
-    def live_mm(self, samples: Floats32, time_s: Floats) -> Floats:
+    @staticmethod
+    def frames(samples: Floats32) -> Tensor:
+        """Give the network's (frames, 257) input for (n, channels) samples at 16 kHz."""
+        return torch.from_numpy(spectrogram(samples))
+
+    @torch.no_grad()
+    def live_mm(self, frames: Tensor, time_s: Floats) -> Floats:
         """Give the air column at each of `time_s` as the paper's loop does, by a fresh run over the last 4 s."""
-        frames = torch.from_numpy(spectrogram(samples))
         last = np.clip((time_s / HOP_S).astype(int) - 1, 0, len(frames) - 1)
         firsts, which = np.unique(np.maximum(last + 1 - CROP_FRAMES, 0), return_inverse=True)
-        answers = self(torch.stack([frames[first : first + CROP_FRAMES] for first in firsts])).numpy()
+        with torch.autocast("cpu", enabled=BFLOAT16):
+            answers = self(torch.stack([frames[first : first + CROP_FRAMES] for first in firsts])).numpy()
         return 10 * answers[which, last - firsts[which]].astype(float)
 
 
-def paper_loss(network: PouringNet, monotonicity: float, batch: Batch) -> Tensor:
-    """Give the mean squared error, plus `monotonicity` times each crop's summed growth of the air column."""
+class AugmentedPouringNet(PouringNet):
+    """The same network on the listener's spectra, which is what our augmentation works on: a frame each 64 ms.
+
+    It trains on sequences of up to 25 s, so it keeps its state through a recording.
+    """
+
+    @staticmethod
+    def frames(samples: Floats32) -> Tensor:
+        """Give the (steps, 257) frames of (n, channels) samples at 16 kHz."""
+        return frames_of_spectra(torch.from_numpy(step_spectra(samples, SAMPLE_RATE)))
+
+    @torch.no_grad()
+    def live_mm(self, frames: Tensor, time_s: Floats) -> Floats:
+        """Give the air column at each of `time_s`, from all the frames that have ended by then."""
+        last = np.clip((time_s / STEP_S + 1e-3).astype(int) - 1, 0, len(frames) - 1)
+        return 10 * self(frames[None])[0].numpy()[last].astype(float)
+
+
+def frames_of_spectra(spectra: Tensor) -> Tensor:
+    """Turn (..., 512) spectra into the log power in 256 of the paper's bins less its mean, and that mean.
+
+    Our augmentation varies the gain by 60 dB, which then moves one input and not all.
+    """
+    log_power = (spectra[..., ::2] + spectra[..., 1::2] + 1e-8 * spectra.amax(-1, keepdim=True) + 1e-22).log()
+    loudness = log_power.mean(-1, keepdim=True)
+    return torch.cat([log_power - loudness, loudness], -1)
+
+
+def paper_loss(network: nn.Module, batch: Batch, monotonicity: float = MONOTONICITY) -> Tensor:
+    """Give the mean squared error, plus `monotonicity` times each crop's summed growth of the air column.
+
+    Both count only the frames whose `air_column_cm` is known.
+    """
     predicted = network(batch["frames"])
     known = batch["air_column_cm"].isfinite()
     squared = (predicted - batch["air_column_cm"].nan_to_num()) ** 2 * known
-    return squared.sum() / known.sum().clamp(min=1) + monotonicity * predicted.diff().relu().sum(-1).mean()
+    growth = predicted.diff().relu() * (known[..., 1:] & known[..., :-1])
+    return squared.sum() / known.sum().clamp(min=1) + monotonicity * growth.sum(-1).mean()
 
 
-def train_pouringnet(
-    encoder: str, pours: Sequence[Labelled], folder: Path, *, steps: int, monotonicity: float = MONOTONICITY
-) -> None:
-    """Train on random 4 s crops, drawn in proportion to each pour's length, and save `weights.pt` in `folder`.
-
-    It resumes from what is there, and refuses a folder that was trained with other settings or pours.
-    """
-    schedule = Schedule(steps, _LEARNING_RATE)
-    recordings = fingerprint(pour.clip.path for pour in pours)
-    settings = {"encoder": encoder, "monotonicity": monotonicity, "pours": recordings}
-    check_settings(folder, asdict(schedule) | settings)
-    if (folder / "weights.pt").exists():
-        return
-    examples = []
-    for pour in progress(pours, f"Reading pours for {folder.name}"):
-        frames = spectrogram(read_sound(pour.clip.path, sample_rate=SAMPLE_RATE)[0])
-        air_column_cm = pour.air_column_mm(np.arange(len(frames), dtype=float) * HOP_S) / 10
-        if len(frames) >= CROP_FRAMES:
-            examples.append((frames, air_column_cm.astype(np.float32)))
-    if not examples:
-        raise DataError("PouringNet trains on pours of 4 s or more, and there is none")
-    lengths = np.array([len(frames) for frames, _ in examples])
-
-    def draw(rng: np.random.Generator) -> Batch:
-        crops = []
-        for index in rng.choice(len(examples), _BATCH, p=lengths / lengths.sum()):
-            first = rng.integers(lengths[index] - CROP_FRAMES + 1)
-            crops.append([part[first : first + CROP_FRAMES] for part in examples[index]])
-        frames, labels = (torch.from_numpy(np.stack(parts)) for parts in zip(*crops, strict=True))
-        return {"frames": frames, "air_column_cm": labels}
-
-    torch.manual_seed(0)
-    network = PouringNet(encoder)
-    sample = torch.from_numpy(np.concatenate([frames[::8] for frames, _ in examples]))
-    network.mean.copy_(sample.mean(0))
-    network.spread.copy_(sample.std(0) + 1e-3)
-    fit(network, draw, partial(paper_loss, network, monotonicity), schedule, folder, settings=settings)
-    with replacing(folder / "weights.pt") as aside:
-        torch.save({"encoder": encoder, "weights": network.state_dict()}, aside)
+def network_class(version: Version) -> type[PouringNet]:
+    """Give the class of a version's network."""
+    return AugmentedPouringNet if version.data == "augmented" else PouringNet
 
 
 def load_pouringnet(folder: Path) -> PouringNet:
-    """Load the network that `train_pouringnet` left in `folder`."""
-    saved = torch.load(folder / "weights.pt", weights_only=True)
-    network = PouringNet(saved["encoder"])
-    network.load_state_dict(saved["weights"])
+    """Load the best network that training has left in `folder`, whose name is one of `VERSIONS`."""
+    version = VERSIONS[folder.name]
+    network = network_class(version)(version.encoder)
+    network.load_state_dict(torch.load(folder / WEIGHTS, weights_only=True))
     return network.eval()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from ullage.learning.datasets import coqe
@@ -38,10 +39,19 @@ def questions(folder: Path, split: str, task: str) -> list[Question]:
         ]
     examples = coqe.read_examples(folder, split)
     if task == "comparison":
+        listed = [(source, target, source.comparison or 0) for source, target in coqe.pairs(examples)]
         return [
-            Question(
-                (Query(source.image, source.box), Query(target.image, target.box)), (source.comparison or 0,)
-            )
-            for source, target in coqe.pairs(examples)
+            Question((Query(source.image, source.box), Query(target.image, target.box)), (answer,))
+            for source, target, answer in listed or _drawn_pairs(examples)
         ]
     return [Question((Query(row.image, row.box),), (getattr(row, f"{task}_class"),)) for row in examples]
+
+
+def _drawn_pairs(examples: list[coqe.Example]) -> list[tuple[coqe.Example, coqe.Example, int]]:
+    """Pair containers across photos, for a set in which no photo has two, such as real frames."""
+    known = [(example, example.truth) for example in examples if example.truth]
+    partners = [known[index] for index in np.random.default_rng(0).permutation(len(known))]
+    return [
+        (source, target, coqe.comparison(source_truth, target_truth))
+        for (source, source_truth), (target, target_truth) in zip(known, partners, strict=True)
+    ]

@@ -48,6 +48,8 @@ class _Kind:
 
     def unit_in(self, heading: str) -> float | None:
         """Give the size of the unit that `heading` names, or None if it is not a heading of this kind."""
+        # A digit tells the corners of a box apart, and means nothing in any other heading.
+        heading = heading if heading in self.names else re.sub(r"\d", "", heading)
         if heading in self.names:
             return 1
         units = (heading.removeprefix(name) for name in self.names)
@@ -55,11 +57,17 @@ class _Kind:
 
 
 _GRAMS = {"g": 1, "gram": 1, "grams": 1, "kg": 1e3, "oz": 28.3495, "lb": 453.592, "lbs": 453.592}
+_PIXELS = {"px": 1}
 _KINDS = {
     "time_s": _Kind(("time", "t", "timestamp"), {"s": 1, "sec": 1, "seconds": 1, "ms": 1e-3}, 600),
     "g": _Kind(("weight", "mass"), _GRAMS, 25_000),
     "mm": _Kind(("aircolumn",), {"mm": 1, "cm": 10, "in": 25.4}, 5_000),
     "recording": _Kind(("recording", "clip", "file", "name"), {}),
+    "photo": _Kind(("photo", "image", "file"), {}),
+    **{corner: _Kind((corner,), _PIXELS, 10_000) for corner in ("x1", "y1", "x2", "y2")},
+    "liquid_line_px": _Kind(("liquidline",), _PIXELS, 10_000),
+    "fill": _Kind(("fill",), {"fraction": 1}, 1),
+    "capacity_ml": _Kind(("capacity",), {"ml": 1, "cl": 10, "l": 1_000}, 25_000),
 }
 
 # The cells of each row, by its line in the file.
@@ -84,16 +92,19 @@ class _Cell:
         return float(f"{self.sign}{''.join(filter(str.isdecimal, whole))}.{decimals}{exponent}")
 
 
-def read_columns(path: Path, layouts: Sequence[Sequence[str]]) -> dict[str, NDArray[Any]]:
+def read_columns(
+    path: Path, layouts: Sequence[Sequence[str]], *, optional: Sequence[str] = ()
+) -> dict[str, NDArray[Any]]:
     """Read the columns of the first of `layouts` that a CSV table has.
 
     Args:
         path: The table. It may have title rows, any usual delimiter, and decimal points or commas.
-        layouts: Lists of the columns "time_s", "g", "mm" and "recording".
+        layouts: Lists of columns, such as "time_s", "g", "mm" and "recording".
+        optional: Further columns, which are read if they are there.
 
     Returns:
         An (n,) array for each column. Numbers are in the unit of the column's name, and a blank is NaN.
-        The column "recording" holds text.
+        The columns "recording" and "photo" hold text.
 
     Raises:
         DataError: The table has none of the layouts, or a cell or a unit is unclear.
@@ -104,21 +115,24 @@ def read_columns(path: Path, layouts: Sequence[Sequence[str]]) -> dict[str, NDAr
         if len(content) > MAX_BYTES:
             raise ValueError(f"a table is at most {MAX_BYTES:,} bytes")
         # Only numbers and plain headings are read, so a title in some other encoding does no harm.
-        return _columns(content.decode("utf-8-sig", errors="replace").splitlines(), layouts)
+        return _columns(content.decode("utf-8-sig", errors="replace").splitlines(), layouts, optional)
     except OSError as error:
         raise DataError(f"{path}: {error.strerror}") from None
     except (ValueError, csv.Error) as error:
         raise DataError(f"{path}: {error}") from None
 
 
-def _columns(lines: list[str], layouts: Sequence[Sequence[str]]) -> dict[str, NDArray[Any]]:
+def _columns(
+    lines: list[str], layouts: Sequence[Sequence[str]], optional: Sequence[str]
+) -> dict[str, NDArray[Any]]:
     for layout, (line, text), delimiter in product(
         layouts, enumerate(lines[:_HEADER_WITHIN], 1), _DELIMITERS
     ):
-        headings = [] if "\0" in text else [_letters(cell) for cell in _split([text], delimiter)[0]]
+        headings = [] if "\0" in text else [_plain(cell) for cell in _split([text], delimiter)[0]]
         places = {name: _places(headings, _KINDS[name]) for name in layout}
         if not all(places.values()):
             continue
+        places |= {name: found for name in optional if (found := _places(headings, _KINDS[name]))}
         if twice := [name for name, found in places.items() if len(found) > 1]:
             raise ValueError(f"line {line} has two columns for {twice[0]}")
         rows = _body(_split(lines[line:], delimiter), line + 1, len(headings))
@@ -127,8 +141,8 @@ def _columns(lines: list[str], layouts: Sequence[Sequence[str]]) -> dict[str, ND
     raise ValueError(f"it needs to be CSV in UTF-8, with a heading row that has the columns {wanted}")
 
 
-def _letters(text: str) -> str:
-    return re.sub("[^a-z]", "", text.lower())
+def _plain(text: str) -> str:
+    return re.sub("[^a-z0-9]", "", text.lower())
 
 
 def _split(lines: list[str], delimiter: str) -> list[list[str]]:

@@ -16,6 +16,7 @@ from ullage.learning.evaluation.sound.cases import CASES, trials_of
 from ullage.learning.evaluation.sound.methods import Method
 from ullage.learning.evaluation.sound.outcomes import Outcome, range_holds
 from ullage.learning.evaluation.sound.sources import Noises, Source
+from ullage.learning.evaluation.sound.sweeps import SWEEPS
 from ullage.learning.evaluation.sound.trials import Trial
 from ullage.learning.evaluation.tables import Cell, Table, percent
 
@@ -30,7 +31,7 @@ class Row:
     Attributes:
         name: What it is.
         wanted: Picks the recordings.
-        cases: The names of the `CASES` in which they are replayed. The outcomes of all are pooled.
+        cases: The names of the `CASES` or `SWEEPS` in which they are replayed. The outcomes of all are pooled.
         measure: Gives the values of one outcome.
         unit: The unit to print. With "%", the values are shares.
         quantile: The quantile of the values to report, or None for their mean.
@@ -91,7 +92,7 @@ class Bench:
 
     def can_score(self, row: Row) -> bool:
         """Tell whether the data folder has the recordings and the noises for `row`."""
-        needs = filter(None, (CASES[case].needs for case in row.cases))
+        needs = filter(None, (CASES[case].needs for case in row.cases if case not in SWEEPS))
         return all(self._noises[part] for part in needs) and any(map(row.wanted, self._sources))
 
     def outcomes(self, row: Row, method: Method) -> list[Outcome]:
@@ -145,7 +146,7 @@ def _run(job: _Job) -> dict[tuple[str, str], list[Outcome]]:
     whole = Trial.read(job.source)
     outcomes = defaultdict(list)
     for case, methods in job.methods_by_case.items():
-        for trial in trials_of(case, whole, job.noises):
+        for trial in SWEEPS[case](whole) if case in SWEEPS else trials_of(case, whole, job.noises):
             without_samples = replace(trial, samples=trial.samples[:0].copy())
             for name, method in methods.items():
                 if answers := method.answer(trial, case):

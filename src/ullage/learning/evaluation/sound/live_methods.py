@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import numbers
-import os
 import pkgutil
-import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -15,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from ullage.errors import ModelError, SettingError
+from ullage.errors import ModelError
 from ullage.hearing.listener import Listener
 from ullage.hearing.model import load_model
+from ullage.learning.evaluation.guests import imported_function, is_number_within, running
 from ullage.learning.evaluation.sound.answers import Answers
 from ullage.learning.evaluation.sound.trials import Trial
 from ullage.reading import Reading
@@ -55,15 +52,11 @@ class LiveMethod:
         if trial.tells_more_than_sound and not self.is_listener:
             return None
         where = f"the method {self.name}, on {trial.source.path.name} ({case})"
-        try:
-            # What a method prints must not end up among the results.
-            with redirect_stdout(sys.stderr):
-                returned = self._feed(trial)
-        except (Exception, SystemExit) as error:
-            raise ModelError(f"{where}, raised {type(error).__name__}: {error}") from error
+        with running(where):
+            returned = self._feed(trial)
         levels = [each.air_column_mm if isinstance(each, Reading) else each for each in returned]
         for time_s, level in zip(trial.time_s, levels, strict=True):
-            if level is not None and not _is_air_column(level):
+            if level is not None and not is_number_within(level, PLAUSIBLE_MM):
                 raise ModelError(
                     f"{where}, returned {level!r:.60} at {time_s:.2f} s: it must return None, a Reading, "
                     f"or the air column in mm as a number from {PLAUSIBLE_MM[0]} to {PLAUSIBLE_MM[1]}"
@@ -101,17 +94,7 @@ def imported_method(name: str) -> LiveMethod:
     Raises:
         SettingError: It cannot be imported, or is not a function.
     """
-    if ":" not in name:
-        raise SettingError(f"a method is named as module:function, such as mine:method, not as {name!r}")
-    # Worker processes inherit this path.
-    sys.path.insert(0, os.fspath(Path.cwd()))
-    try:
-        with redirect_stdout(sys.stderr):
-            function = pkgutil.resolve_name(name)
-    except (Exception, SystemExit) as error:
-        raise SettingError(f"cannot load the method {name}: {type(error).__name__}: {error}") from error
-    if not callable(function):
-        raise SettingError(f"the method {name} is not a function")
+    imported_function(name)
     return LiveMethod(name, partial(_start_imported, name))
 
 
@@ -121,8 +104,3 @@ def _start_listener(model: Path | None, sample_rate: int, **told: Any) -> Callab
 
 def _start_imported(name: str, sample_rate: int) -> Callable[..., object]:
     return pkgutil.resolve_name(name)(sample_rate)
-
-
-def _is_air_column(level: Any) -> bool:
-    is_number = isinstance(level, numbers.Real) and not isinstance(level, bool)
-    return is_number and PLAUSIBLE_MM[0] <= level <= PLAUSIBLE_MM[1]

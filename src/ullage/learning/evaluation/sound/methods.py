@@ -52,20 +52,21 @@ class WholeRecording:
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """A trained PouringNet in `folder`, run as in its paper. It needs PyTorch."""
+    """The version of PouringNet that is trained in `folder`. It needs PyTorch."""
 
     name: str
     folder: Path
 
     def answer(self, trial: Trial, case: str) -> Answers | None:
-        """Rerun the network on the last 4 s at every second chunk, which is as often as the listener steps."""
+        """Ask the network at every second chunk, which is as often as the listener steps."""
         from ullage.learning.baselines.pouringnet import SAMPLE_RATE
 
         if trial.tells_more_than_sound:
             return None
         samples = resample_poly(trial.samples, SAMPLE_RATE, trial.sample_rate).astype(np.float32)
         updates_s = trial.time_s[1::2]
-        level_mm = _cached_pouringnet(self.folder).live_mm(samples, updates_s)
+        network = _cached_pouringnet(self.folder)
+        level_mm = network.live_mm(network.frames(samples), updates_s)
         return Answers.from_levels(trial, latest(updates_s, level_mm, trial.time_s))
 
 
@@ -83,9 +84,8 @@ class PeakPicking:
 class Timer:
     """Hears nothing. It is told when the flow begins, and says what the median of some `pours` did by then."""
 
-    name = "A timer"
-
-    def __init__(self, pours: Sequence[Labelled]) -> None:
+    def __init__(self, pours: Sequence[Labelled], name: str = "A timer") -> None:
+        self.name = name
         self._course = typical_course(pours)
         truths = [true_quantities(pour, pour.time_s) for pour in pours]
         self._constants = {

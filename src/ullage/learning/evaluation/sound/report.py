@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,9 +13,12 @@ import numpy as np
 
 from ullage.errors import DataError
 from ullage.hearing.model import PAUSE_S
-from ullage.learning.datasets.labelled_pours import FOLDS, folds, most_filmed
+from ullage.learning.baselines.pouringnet_versions import BEFORE_THE_SPOUT, VERSIONS, lone_container
+from ullage.learning.baselines.record import read_record
+from ullage.learning.datasets.labelled_pours import FOLDS, folds
 from ullage.learning.datasets.level_error import mean
-from ullage.learning.evaluation.sound import outcomes, rows
+from ullage.learning.datasets.spout_pours import spout_pours
+from ullage.learning.evaluation.sound import outcomes, paper_rows, rows
 from ullage.learning.evaluation.sound.bench import Bench, Comparison, Mapper
 from ullage.learning.evaluation.sound.live_methods import listener_method
 from ullage.learning.evaluation.sound.methods import (
@@ -25,18 +29,9 @@ from ullage.learning.evaluation.sound.methods import (
     Timer,
     WholeRecording,
 )
-from ullage.learning.evaluation.sound.sources import DataFolder
+from ullage.learning.evaluation.sound.sources import DataFolder, Source
 from ullage.learning.evaluation.sound.trials import CHUNK_S
 from ullage.learning.evaluation.tables import Cell, Table, percent
-
-_REFERENCES = {
-    "lstm-measured": "AudioLSTM, our labels",
-    "lstm": "AudioLSTM",
-    "gru": "AudioGRU",
-    "fc": "AudioFC",
-    "lstm-no-monotonicity": "AudioLSTM, no monotonicity loss",
-    "lstm-one-container": "AudioLSTM, one container",
-}
 
 
 @dataclass(frozen=True)
@@ -56,53 +51,65 @@ class Report:
     guests: Sequence[Method] = ()
 
     def tables(self, sections: Sequence[str], mapper: Mapper = map) -> Iterator[Table | str]:
-        """Score the named sections, and give their tables, and then a line for each thing that was left out."""
+        """Give the tables of the named sections, and then a note on each thing that is absent or unfinished."""
         absent = self.data.absent
-        left_out = [f"{len(absent)} pours that have no video, such as {min(absent)}"] if absent else []
-        comparisons = {section: self._comparison(section, left_out) for section in sections}
-        bench = Bench(filter(None, comparisons.values()), self.data.sources, self.data.noises, mapper)
+        notes = [f"left out: {len(absent)} pours that have no video, such as {min(absent)}"] if absent else []
+        with tempfile.TemporaryDirectory() as folder:
+            spout = _spout_sources(Path(folder)) if "spout" in sections else []
+            comparisons = {section: self._comparison(section, spout, notes) for section in sections}
+            bench = Bench(
+                filter(None, comparisons.values()), [*self.data.sources, *spout], self.data.noises, mapper
+            )
         for section, comparison in comparisons.items():
             if comparison is None:
                 continue
             missing = [row for row in comparison.rows if not bench.can_score(row)]
             if missing:
-                left_out.append(
-                    f"{len(missing)} of the {len(comparison.rows)} rows of {section}, for want of recordings: "
-                    "docs/benchmark.md lists the folders"
+                notes.append(
+                    f"left out: {len(missing)} of the {len(comparison.rows)} rows of {section}, "
+                    "for want of recordings: docs/benchmark.md lists the folders"
                 )
             if len(missing) < len(comparison.rows):
                 yield (
                     _wild_table(bench, *comparison.methods) if section == "wild" else bench.table(comparison)
                 )
-        yield from (f"left out: {line}" for line in dict.fromkeys(left_out))
+        yield from dict.fromkeys(notes)
 
-    def _comparison(self, section: str, left_out: list[str]) -> Comparison | None:
+    def _comparison(self, section: str, spout: Sequence[Source], notes: list[str]) -> Comparison | None:
         ours = listener_method("Ullage", self.model)
         if section == "wild":
             return Comparison("", [rows.WILD], [ours, WholeRecording(self.model)])
         if section == "folded":
-            return self._folded(left_out)
+            return self._folded(notes)
         if section == "ablations":
-            networks = self._references(["lstm", "lstm-no-monotonicity", "lstm-one-container"], left_out)
-            title = "The paper's choices: error against assumed levels, whole pour"
-            ablations = rows.ablations(most_filmed(self.data.clips))
-            return Comparison(title, ablations, [*networks, self._timer]) if networks else None
+            networks = self._references([name for name in VERSIONS if name != "lstm-spout"], notes)
+            compared = paper_rows.networks(lone_container(self.data.clips))
+            return (
+                Comparison("PouringNet's networks", compared, [*networks, self._timer]) if networks else None
+            )
         methods = [*self.guests, ours]
+        if section == "spout":
+            methods += self._references([BEFORE_THE_SPOUT, "lstm-spout", "lstm-augmented"], notes)
+            timer = Timer([source.pour for source in spout if source.use == "seen"], "A timer for this spout")
+            return Comparison("Simulated pours from a spout", paper_rows.SPOUT, [*methods, timer])
         if section == "levels":
             methods += [
                 listener_method("Ullage, container known", self.model, knows_container=True),
                 WholeRecording(self.model),
-                *self._references(["lstm-measured", "lstm", "gru", "fc"], left_out),
+                *self._references(["lstm", "lstm-augmented"], notes),
                 PeakPicking(),
             ]
+        elif section == "sweeps":
+            methods += self._references(["lstm-labels", "lstm-augmented"], notes)
         elif section != "quantities":
-            methods += self._references(["lstm-measured"], left_out)
+            methods += self._references(["lstm-augmented"], notes)
         title, section_rows = {
             "levels": ("The level's mean error in unseen containers", rows.levels(self.data.sources)),
             "targets": ("On a machine, with unseen containers", rows.TARGETS),
             "stops": ("Real pours into unseen cups, replayed to 15, 20, 30 and 50 mm", rows.STOPS),
             "robustness": ("The live level's second-half error in unseen cups", rows.ROBUSTNESS),
             "quantities": ("Mean error in the second half, with the cup unknown", rows.QUANTITIES),
+            "sweeps": ("The live level's error in unseen cups, whole pour", paper_rows.SWEEP),
             "taps": ("Pours from a tap, in another room", rows.TAPS),
         }[section]
         return Comparison(title, section_rows, [*methods, self._timer])
@@ -115,36 +122,38 @@ class Report:
             raise DataError(f"{self.data.path} has no measured pour into a train cup, to set the timer by")
         return Timer(pours)
 
-    def _references(self, names: Sequence[str], left_out: list[str]) -> list[Reference]:
+    def _references(self, names: Sequence[str], notes: list[str]) -> list[Reference]:
         """Give those of the paper's networks that are trained; with `--fold` none, as they have heard it."""
-        references = [
-            Reference(_REFERENCES.get(name, name), self.runs / "references" / name) for name in names
-        ]
-        trained = [
-            each for each in references if (each.folder / "weights.pt").exists() and find_spec("torch")
-        ]
-        if len(trained) < len(references):
-            left_out.append(
-                "the paper's networks that are not trained: "
-                f'pip install ".[train]", then ullage train DATA --out {self.runs} --only references'
-            )
-        return trained if self.data.fold is None else []
+        command = f"ullage train DATA --out {self.runs} --only references"
+        references = []
+        for name in names if self.data.fold is None else ():
+            folder, title = self.runs / "references" / name, VERSIONS[name].title
+            record = read_record(folder)
+            if record is None or not find_spec("torch"):
+                notes.append(
+                    f'left out: the paper\'s networks that are not trained: pip install ".[train]", then {command}'
+                )
+                continue
+            if not record.is_complete:
+                notes.append(f"unfinished: {title}: {record}. To go on: {command}")
+            references.append(Reference(title if record.is_complete else f"{title} (unfinished)", folder))
+        return references
 
-    def _folded(self, left_out: list[str]) -> Comparison | None:
+    def _folded(self, notes: list[str]) -> Comparison | None:
         models = [fold_model(self.runs, fold) for fold in range(FOLDS)]
         if not all(model.exists() for model in models):
-            left_out.append(f"cross-validation, which needs: ullage train DATA --out {self.runs}")
+            notes.append(
+                f"left out: cross-validation, which needs: ullage train DATA --out {self.runs} --only folds"
+            )
             return None
         by_fold: dict[str, Sequence[Method]] = {
             "Ullage, folds": [listener_method(model.name, model) for model in models],
             "Whole recording, folds": [WholeRecording(model) for model in models],
-            "AudioLSTM, folds": self._references([f"lstm-fold-{fold}" for fold in range(FOLDS)], left_out),
         }
         fold_of = {name: fold for fold, names in enumerate(folds(self.data.clips)) for name in names}
         methods = [
             CrossValidated(name, {container_id: each[fold] for container_id, fold in fold_of.items()})
             for name, each in by_fold.items()
-            if len(each) == FOLDS
         ]
         return Comparison(
             "Cross-validation over the train containers", rows.folded(), [*methods, self._timer]
@@ -154,6 +163,15 @@ class Report:
 def fold_model(runs: Path, fold: int) -> Path:
     """Give the file in which `ullage train` leaves the listener that has not heard a fold."""
     return runs / f"fold-{fold}.ullage"
+
+
+def _spout_sources(folder: Path) -> list[Source]:
+    """Simulate the test pours from a spout, into `folder`."""
+    uses = {"train": "seen", "test": "unseen"}
+    return [
+        Source(pour.clip.path, "spout", pour.clip.container_id, uses[pour.clip.split], pour, is_measured=True)
+        for pour in spout_pours(folder, "test")
+    ]
 
 
 def _wild_table(bench: Bench, live: Method, whole: Method) -> Table:

@@ -35,11 +35,12 @@ class Source:
 
     Attributes:
         path: Its file.
-        kind: "cup", "bottle" or "bowl" for a filmed pour; otherwise "tap", "wild" or "no container".
+        kind: "cup", "bottle" or "bowl" for a filmed pour; otherwise "tap", "wild", "no container", or "spout"
+            for a simulated pour.
         group: What an interval resamples it with: its container, or the take that it was cut from.
         use: "unseen" if it is to be scored as new to the model; otherwise "seen" or "train", as in `group_of`.
         truth: A filmed pour's measured levels or, if it has none, its assumed ones.
-        is_measured: Whether `truth` was read from the video.
+        is_measured: Whether `truth` was read from the video, or is exact.
     """
 
     path: Path
