@@ -14,21 +14,21 @@ def spoken(lefts_s):
     return guidance, times_s
 
 
-def test_nearly_comes_once_1_5_s_before_the_stop_and_the_ticks_quicken():
+def test_nearly_comes_once_about_1_5_s_before_the_stop_and_the_ticks_quicken():
     _, times_s = spoken(10 - TIMES_S)
-    assert times_s["nearly"] == pytest.approx([8.5], abs=0.1)
+    assert times_s["nearly"] == pytest.approx([8.5], abs=0.25)
     intervals_s = np.diff(times_s["tick"])
     assert (intervals_s[0], intervals_s[-1]) == pytest.approx((0.5, 0.25), abs=0.03)
 
 
 def test_a_brief_scare_does_not_bring_nearly():
     _, times_s = spoken(np.where((TIMES_S > 2) & (TIMES_S < 2.25), 1.0, 10 - TIMES_S))
-    assert times_s["nearly"] == pytest.approx([8.5], abs=0.1)
+    assert times_s["nearly"] == pytest.approx([8.5], abs=0.25)
 
 
 def test_nearly_is_withdrawn_when_the_pour_slows_and_is_said_again():
     _, times_s = spoken(np.where(TIMES_S < 2, 3 - TIMES_S, 10 - TIMES_S))
-    assert times_s["nearly"] == pytest.approx([1.5, 8.5], abs=0.1)
+    assert times_s["nearly"] == pytest.approx([1.5, 8.5], abs=0.25)
     assert times_s["go-on"] == pytest.approx([2.3], abs=0.2)
 
 

@@ -250,6 +250,14 @@ def test_it_is_not_ready_without_a_working_microphone(open_page, sound, allowed,
     assert said(page) == ["stop", reason]
 
 
+def test_it_says_not_yet_while_the_browser_asks_for_the_microphone(open_page):
+    page = open_page(ROOM)
+    page.evaluate("void (navigator.mediaDevices.getUserMedia = () => new Promise(() => {}))")
+    page.get_by_role("button", name="Start").click()
+    page.wait_for_function("() => spy.sounds.length")
+    assert said(page) == ["wait"]
+
+
 def test_only_one_of_two_tabs_guides_a_pour(open_page):
     first = open_page(ROOM)
     second = first.context.new_page()

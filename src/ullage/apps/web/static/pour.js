@@ -74,7 +74,7 @@ button.addEventListener("click", ({ detail: clicks, timeStamp }) => {
   if (session && !session.over) return abandon("cancelled");
   session?.release();
   takeSettings();
-  show("idle", "Not yet", "Opening the microphone.");
+  show("idle", "Not yet", "Opening the microphone. Allow it, if the browser asks.");
   announce("");
   session = new Session(view, settings);
   running(true);

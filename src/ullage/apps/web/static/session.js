@@ -67,17 +67,16 @@ export class Session {
 
   async #begin({ options, pauseS, fault }) {
     const resumed = this.#context.resume();
-    const keptAwake = navigator.wakeLock?.request("screen").catch(() => undefined);
+    this.#keepAwake();
     const unreached = new Fault("unreached", IS_IT_RUNNING);
     // The user may cancel during any of these waits, and what each one yields must then be let go.
     const steps = [
-      async () => (this.#wakeLock = await keptAwake),
       () => inTime(loadSounds(), unreached),
       () => fault && Promise.reject(fault),
       () => isSecureContext || Promise.reject(new Fault("insecure", "Use localhost, or run ullage serve --lan.")),
       () => this.#claimTheVoice(),
       () => inTime(this.#context.audioWorklet.addModule("capture.js"), unreached),
-      async () => (this.#stream = await openMicrophone()),
+      () => this.#openMicrophone(),
       () => inTime(resumed, new Fault("interrupted", "This browser cannot play sound.")),
       () => pauseS && this.#pause(pauseS),
     ];
@@ -85,13 +84,24 @@ export class Session {
       await step();
       if (this.over) return this.#after(WAIT_MS, () => this.release());
     }
-    this.#view.awake(this.#wakeLock !== undefined);
     for (const event of ["ended", "mute"]) {
       this.#stream.getAudioTracks()[0].addEventListener(event, () => this.end("unplugged"));
     }
     // A phone call suspends the audio clock, and the alarm with it.
     this.#context.onstatechange = () => this.#context.state !== "running" && this.end("interrupted");
     this.#connect(options, channelsOf(this.#stream));
+  }
+
+  async #keepAwake() {
+    this.#wakeLock = await navigator.wakeLock?.request("screen").catch(() => undefined);
+    this.#view.awake(this.#wakeLock !== undefined);
+    if (this.over) this.#wakeLock?.release();
+  }
+
+  /** The browser may be asking for permission, in a prompt that the user cannot see. */
+  async #openMicrophone() {
+    const reminder = setTimeout(() => this.over || (this.#speaking = play(this.#context, ["wait"])), WAIT_MS);
+    this.#stream = await openMicrophone().finally(() => clearTimeout(reminder));
   }
 
   /** One tab's ticks would say "go on" over another's "stop", so only one of them may guide a pour. */
