@@ -187,7 +187,7 @@ def landing_row(name: str, replays: Sequence[Replay]) -> list[Any]:
 
 
 def nearly_row(replays: Sequence[Replay]) -> list[Any]:
-    """Count the pours in which "nearly" stood for over 3 s before the stop, or before it was withdrawn."""
+    """Time the last "nearly" before each stop, and count the pours in which an earlier one was withdrawn."""
     pours = [one.said for one in replays if one.said.reason == "full"]
     warned = [said for said in pours if said.times_s("nearly")]
     leads_s = np.array([said.stop_s - said.times_s("nearly")[-1] for said in warned])
@@ -199,6 +199,14 @@ def nearly_row(replays: Sequence[Replay]) -> list[Any]:
         int((leads_s > 3).sum()),
         withdrawn,
     ]
+
+
+def ticks_row(saids: Sequence[Said]) -> list[Any]:
+    """Count the pours in which a person who obeys silence would stop: it lasts 2 s at first, or 1.5 s later."""
+    heard_s = [[time_s - WAIT_S for name, time_s in said.sounds if name != "ready"] for said in saids]
+    late_start = sum(times_s[0] > 2 for times_s in heard_s)
+    long_gap = sum(bool((np.diff(times_s) > 1.5).any()) for times_s in heard_s)
+    return [len(saids), float(np.median([times_s[0] for times_s in heard_s])), late_start, long_gap]
 
 
 def filmed(data: DataFolder, model: Path | None) -> Iterator[Table]:
@@ -218,6 +226,13 @@ def filmed(data: DataFolder, model: Path | None) -> Iterator[Table]:
     columns = ["Pours", "With the word", "Median, s", "10 %", "90 %", "Over 3 s", "Withdrawn"]
     rows = [nearly_row([result["From empty"] for result in results])]
     yield Table('From "nearly" to "stop", in real pours from empty that end with "full"', columns, rows)
+    columns = ["Pours", "First tick: median, s", "Over 2 s", "With a gap over 1.5 s"]
+    rows = [
+        ticks_row(
+            [result["From empty"].said for result in results if result["From empty"].said.reason == "full"]
+        )
+    ]
+    yield Table("Ticks in those pours", columns, rows)
 
 
 def tap_pour(model: Path | None, source: Source) -> tuple[Said, float, float]:
