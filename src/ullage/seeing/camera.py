@@ -94,6 +94,8 @@ def _capture(number: int, newest: queue.Queue[Frame | PhotoError], finished: thr
                 offer(Frame(now_s - began_s, stored))
     except (StopIteration, av.error.EOFError):
         offer(PhotoError(f"camera {number} has stopped giving frames"))
+    except FileNotFoundError:
+        offer(PhotoError(f"camera {number} cannot be read: there is no camera of that number"))
     except (av.FFmpegError, OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         offer(PhotoError(f"camera {number} cannot be read: {cause}"))

@@ -141,7 +141,7 @@ def _measured_beside(
     )
     caveat = (
         f"the photo does not show well how far the {source} is from it: "
-        f"put a larger {source} on the table right beside it, and look down on both"
+        "use a larger one, which lies or stands on the table right beside it"
     )
     return [
         replace(each, measurements={**each.measurements, source: next(scales)}, caveat=caveat)

@@ -27,9 +27,9 @@ _COVERED = "has a lid or a cap on"
 _SOURCE, _TARGET = "the container to pour from", "the container to pour into"
 # Each keyword of `assuming`, in a user's words.
 _AMOUNTS = {
-    "fill": "a fill of {:.0%}",
-    "liquid_ml": "a content of {:.4g} mL",
-    "air_column_mm": "an air column of {:.4g} mm",
+    "fill": ("a fill", "{:.0%}"),
+    "liquid_ml": ("the content of this container", "{:.0f} mL"),
+    "air_column_mm": ("the air column of this container", "{:.0f} mm"),
 }
 # The errors of two capacities are never more alike than this, since each has its own error of shape.
 _MOST_CORRELATION = 0.95
@@ -163,9 +163,9 @@ class SeenContainer:
             "air_column_mm": sizes[1] * self.shape.height_mm,
         }
         if not 0 <= amount <= most[name]:
-            words = _AMOUNTS[name].format
+            what, form = _AMOUNTS[name]
             raise SettingError(
-                f"{words(amount)} is not within what the container has, which is from 0 to {words(most[name])}"
+                f"{what} can be from 0 to {form.format(most[name])}, not {form.format(amount)}"
             )
         if name == "air_column_mm":
             fills = [self.shape.fill(amount / size) for size in sizes]

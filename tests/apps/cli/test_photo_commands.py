@@ -266,6 +266,12 @@ def test_tilt_reads_a_mesh_in_any_format_and_unit_with_y_up(run, tmp_path, cup_m
     assert run("tilt", tmp_path / name).out.startswith("holds 503 mL")
 
 
+def test_a_mesh_serves_as_a_container_and_saves_as_a_container_file(run, tmp_path, cup_mesh):
+    cup_mesh.export(tmp_path / "cup.stl")
+    run("container", "--container", tmp_path / "cup.stl", "--save", tmp_path / "cup.toml")
+    assert "holds 503 mL" in run("container", "--container", tmp_path / "cup.toml").out
+
+
 def test_tilt_names_what_is_wrong_with_a_mesh(run, tmp_path, cup_mesh):
     cup_mesh.apply_scale(0.1).export(tmp_path / "cup.stl")
     assert "give `unit`" in run("tilt", tmp_path / "cup.stl", status=1).err

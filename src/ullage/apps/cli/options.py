@@ -35,17 +35,24 @@ def add_container_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--bottom", type=length_mm, metavar="6cm", help="diameter at the base (default: --top)"
     )
-    group.add_argument("--container", type=Path, metavar="FILE", help="a container file, in place of sizes")
+    group.add_argument(
+        "--container", type=Path, metavar="FILE", help="a container file or a mesh, in place of sizes"
+    )
 
 
 def container_from(args: argparse.Namespace) -> Container | None:
     """Build the container that the options describe, or None if they describe none."""
+    from ullage.geometry.container import Container
     from ullage.geometry.container_file import load_container
 
     if args.container is None:
         return sized(args.height, args.top, args.bottom, dashes="--")
     if (args.height, args.top, args.bottom) != (None, None, None):
         raise ContainerError("give either --container or the sizes, not both")
+    from ullage.geometry.mesh import SUFFIXES
+
+    if args.container.suffix.lower() in SUFFIXES:
+        return Container.from_mesh(args.container)
     return load_container(args.container)
 
 

@@ -48,14 +48,13 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _row(number: int, container: SeenContainer) -> tuple[str, ...]:
-    least_ml, most_ml = container.capacity_range_ml
     edges_ml = (0, *VOLUME_LIMITS_ML, "")
     volume, content = container.volume_class, container.content_class
     return (
         str(number),
         container.kind,
         ",".join(f"{corner:.0f}" for corner in container.box),
-        f"{container.capacity_ml:.0f} mL ({least_ml:.0f}–{most_ml:.0f})",
+        f"{container.capacity_ml:.0f} mL{_range_text(*container.capacity_range_ml)}",
         _fill_text(container),
         "" if container.liquid_ml is None else f"{container.liquid_ml:.0f} mL",
         f"{volume} ({edges_ml[volume - 1]}–{edges_ml[volume]} mL)",
@@ -68,4 +67,9 @@ def _fill_text(container: SeenContainer) -> str:
     if container.fill is None or container.fill_range is None:
         return f"can't tell: {container.reason}"
     low, high = container.fill_range
-    return f"{container.fill:.0%} ({100 * low:.0f}–{100 * high:.0f})"
+    return f"{container.fill:.0%}{_range_text(100 * low, 100 * high)}"
+
+
+def _range_text(low: float, high: float) -> str:
+    """A value that the user gave has no range."""
+    return "" if round(low) == round(high) else f" ({low:.0f}–{high:.0f})"
