@@ -273,17 +273,3 @@ def folded() -> list[Row]:
         _share("On target", cups, _UNTOUCHED, outcomes.on_target),
         replace(_FALSE_TARGET, wanted=_measured("cup", "bottle", uses=("train", "seen"))),
     ]
-
-
-def ablations(container_id: str) -> list[Row]:
-    """List the rows that test the paper's choices. `container_id` is the one that a network learnt alone."""
-    seen = _any("cup", "seen")
-    groups = {
-        "Unseen cups": _any("cup"),
-        "Seen cups": seen,
-        "That container": _only(seen, _into(container_id)),
-    }
-    return [
-        *(_error(name, wanted, label="assumed", part="whole") for name, wanted in groups.items()),
-        _share("Quarter seconds that run backwards", _any("cup"), _UNTOUCHED, outcomes.runs_backwards),
-    ]

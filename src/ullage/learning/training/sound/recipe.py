@@ -45,7 +45,6 @@ class Effort:
     fold_steps: int = 800
     final_steps: int = 5_500
     calibration_batches: int = 40
-    reference_steps: int = 1_500
 
     def times(self, factor: float) -> Effort:
         """Scale every stage by `factor`."""
