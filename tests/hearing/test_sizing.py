@@ -13,10 +13,11 @@ CUP = Container.frustum(height_mm=120, top_diameter_mm=80, bottom_diameter_mm=60
 
 
 def heard(cup=CUP, start_mm=None, level_mm=20):
-    """An estimate with no error, and with the ranges that the network usually gives."""
+    """An estimate with only the usual biases, 5 % in height and 2 % in width, and with the usual ranges."""
     start_mm = start_mm or cup.height_mm
     poured_ml = cup.liquid_ml(level_mm) - cup.liquid_ml(start_mm)
     middles = np.array([level_mm, 10, cup.top_diameter_mm, start_mm - level_mm, poured_ml])
+    middles *= 0.95, 1, 0.98, 0.95, 0.95 * 0.98**2
     factors = np.array([1.2, 1.3, 1.14, 1.1, 1.45])
     return np.column_stack([middles / factors, middles, middles * factors]).astype(np.float32)
 

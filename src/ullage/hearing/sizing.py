@@ -25,9 +25,11 @@ _FINEST_SPREAD = 0.01
 # How far a photo's ratio of width to height is off.
 _PROPORTION_SPREAD = 0.08
 # The air column at a pour's start is heard short, since the first liquid lands before there is a resonance.
-_START_BIAS, _START_SPREAD = -0.06, 0.05
+_START_BIAS, _START_SPREAD = -0.05, 0.06
 # The errors of a width that is heard, as shares of those that the network's ranges imply.
-_MOUTH_ERROR, _VOLUME_ERROR = 2.0, 0.3
+_MOUTH_ERROR, _VOLUME_ERROR = 1.4, 0.5
+# Widths are heard a little narrow. benchmarks/heard_sizes.py measures this bias, and that of the start.
+_WIDTH_BIAS = -0.02
 # How often the fill in a photo is about right, and how often a container with no such fill starts empty.
 _SEEN_FILL_HOLDS, _STARTS_EMPTY = 0.85, 0.5
 
@@ -100,7 +102,7 @@ def _by_mouth(shape: Container, estimate: Floats32) -> Floats:
     """Give each width's likelihood, from the mouth that is heard."""
     low_mm, mouth_mm, high_mm = np.maximum(estimate[MOUTH], 1).tolist()
     spread = _MOUTH_ERROR * math.log(high_mm / low_mm) / WIDTH_OF_90
-    return _student(math.log(mouth_mm / shape.top_diameter_mm) - _LOG_FACTORS, spread)
+    return _student(math.log(mouth_mm / shape.top_diameter_mm) - _WIDTH_BIAS - _LOG_FACTORS, spread)
 
 
 def _by_volume(shape: Container, estimate: Floats32, height_mm: float) -> Floats | float:
@@ -114,7 +116,7 @@ def _by_volume(shape: Container, estimate: Floats32, height_mm: float) -> Floats
     now_ml, before_ml = shape.liquid_ml(ends_mm)
     area_ratio = (poured_ml / risen_mm) / ((now_ml - before_ml) / climbed_mm)
     spread = _VOLUME_ERROR * math.log(high_ml / low_ml) / WIDTH_OF_90
-    return _student(math.log(area_ratio) / 2 - _LOG_FACTORS, spread)
+    return _student(math.log(area_ratio) / 2 - _WIDTH_BIAS - _LOG_FACTORS, spread)
 
 
 def _student(errors: Floats, spread: float) -> Floats:
