@@ -26,8 +26,8 @@ def follow(outputs, powers=None):
 
 def test_a_moment_of_certainty_is_no_pour():
     detector = PourDetector()
-    phases = [detector.update(output(probability)) for probability in (1, 1, 0, 1, 1, 0, 1, 1, 1)]
-    assert phases == [Phase.IDLE] * 8 + [Phase.POURING]
+    phases = [detector.update(output(probability)) for probability in (1, 0, 1, 0, 1, 1)]
+    assert phases == [Phase.IDLE] * 5 + [Phase.POURING]
 
 
 def test_the_level_that_is_held_is_the_last_sure_one():

@@ -31,12 +31,12 @@ class _Test(NamedTuple):
 
 
 # A new pour must be surer than one that resumes, or than one whose flow is known to be on.
-_TESTS = {Phase.IDLE: _Test(1.2, 5.0), Phase.GAP: _Test(0.8, 2.5)}
+_TESTS = {Phase.IDLE: _Test(2.0, 4.0), Phase.GAP: _Test(1.8, 3.0)}
 _TEST_WITH_A_FLOW_ON = _Test(0.0, 1.0)
 # Noises seldom have a clear resonance, so a usable level adds to the log-odds.
 _FOR_A_LEVEL = 1.0
 # A knock can be very convincing for one step.
-_MOST_IN_A_STEP = 2.4
+_MOST_IN_A_STEP = 3.0
 
 
 class PourDetector:
