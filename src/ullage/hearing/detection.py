@@ -24,17 +24,20 @@ class Phase(Enum):
 
 
 class _Test(NamedTuple):
-    """A cumulative-sum test. Each step adds how far its log-odds of a pour are above `bar`, until there is `enough`."""
+    """A cumulative-sum test. Each step adds how far its log-odds of a pour are above `bar`, until there is `enough`.
+
+    A usable level adds `for_a_level` to the log-odds.
+    """
 
     bar: float
     enough: float
+    for_a_level: float
 
 
-# A new pour must be surer than one that resumes, or than one whose flow is known to be on.
-_TESTS = {Phase.IDLE: _Test(2.0, 4.0), Phase.GAP: _Test(1.8, 3.0)}
-_TEST_WITH_A_FLOW_ON = _Test(0.0, 1.0)
-# Noises seldom have a clear resonance, so a usable level adds to the log-odds.
-_FOR_A_LEVEL = 1.0
+# Noises seldom have a clear resonance. But after a pour the network remembers its level, which is then no evidence.
+_BEGINNING = _Test(bar=2.0, enough=4.0, for_a_level=1.0)
+_RESUMING = _Test(bar=2.6, enough=3.0, for_a_level=0.0)
+_WITH_A_FLOW_ON = _Test(bar=0.0, enough=1.0, for_a_level=1.0)
 # A knock can be very convincing for one step.
 _MOST_IN_A_STEP = 3.0
 
@@ -53,11 +56,13 @@ class PourDetector:
         self.pouring_s = 0.0
         self.quiet_s = 0.0
         self._evidence = 0.0
+        self._has_heard_a_pour = False
 
     def update(self, output: Output, *, expected: bool = False) -> Phase:
         """Take what the network tells of this step, and whether a flow is known to be on."""
         if self._hears_a_pour(output, expected):
             self._evidence = 0.0
+            self._has_heard_a_pour = True
             self.phase = Phase.POURING
             self.pouring_s += STEP_S
             self.quiet_s = 0.0
@@ -73,9 +78,11 @@ class PourDetector:
     def _hears_a_pour(self, output: Output, expected: bool) -> bool:
         if self.phase is Phase.POURING:
             return output.pouring > LIKELY_ABOVE
-        test = _TEST_WITH_A_FLOW_ON if expected else _TESTS[self.phase]
+        test = _RESUMING if self._has_heard_a_pour else _BEGINNING
+        if expected:
+            test = _WITH_A_FLOW_ON
         log_odds = math.log((output.pouring + 1e-6) / (1 - output.pouring + 1e-6))
         if output.has_usable_level:
-            log_odds += _FOR_A_LEVEL
+            log_odds += test.for_a_level
         self._evidence = max(self._evidence + min(log_odds - test.bar, _MOST_IN_A_STEP), 0.0)
         return self._evidence >= test.enough and output.pouring > LIKELY_ABOVE

@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import Enum, auto
 
 from ullage.hearing.detection import LIKELY_ABOVE, SHORTEST_POUR_S, Phase
-from ullage.hearing.model import AIR_COLUMN, PAUSE_S
+from ullage.hearing.model import AIR_COLUMN, PAUSE_S, Output
 from ullage.hearing.smoothing import Smoother
 from ullage.hearing.spectrogram import STEP_S, Floats32
 from ullage.hearing.stream import Step
@@ -39,12 +39,14 @@ class LevelTracker:
         level: The present state.
         estimate: The (quantities, 3) estimate that goes with it; None while the level is unknown.
         tentative: The estimate of a sound that is likely to be a pour, but is not yet reported as one.
+        is_drowned: Whether the last step was so much louder than the pour has been that it may hide it.
     """
 
     def __init__(self) -> None:
         self.level = Level.UNKNOWN
         self.estimate: Floats32 | None = None
         self.tentative: Floats32 | None = None
+        self.is_drowned = False
         self._smoother = Smoother()
         self._kept: Floats32 | None = None
         self._vague_s = 0.0
@@ -59,7 +61,9 @@ class LevelTracker:
     def update(self, step: Step) -> None:
         """Take the next step."""
         output = step.output
-        self._weigh_diversion(step)
+        loudness_db = step.loudness_db
+        self.is_drowned = self._kept is not None and loudness_db > self._usual_db + _DROWNS_ABOVE_DB
+        self._weigh_diversion(output)
         heard = None
         if output.pouring > LIKELY_ABOVE:
             heard = self._smoother.update(output)
@@ -76,7 +80,7 @@ class LevelTracker:
             # A knock or a clink can pass for a pour for a moment, and must leave no level behind.
             if step.pouring_s > SHORTEST_POUR_S and output.pouring > _SURELY_POURING_ABOVE:
                 rate = 1 if self._kept is None else _USUAL_LOUDNESS_RATE
-                self._usual_db += rate * (step.loudness_db - self._usual_db)
+                self._usual_db += rate * (loudness_db - self._usual_db)
                 self._kept = heard
                 self._vague_s = 0.0
             return
@@ -86,9 +90,9 @@ class LevelTracker:
         if min(self._vague_s, step.pouring_s) > PAUSE_S:
             self._kept = None
 
-    def _weigh_diversion(self, step: Step) -> None:
-        above_bar = step.output.diverted - _DIVERTED_BAR
-        if self._kept is None or step.output.pouring > _SURELY_POURING_ABOVE:
+    def _weigh_diversion(self, output: Output) -> None:
+        above_bar = output.diverted - _DIVERTED_BAR
+        if self._kept is None or output.pouring > _SURELY_POURING_ABOVE:
             self._diversion_evidence = 0.0
-        elif above_bar <= 0 or step.loudness_db < self._usual_db + _DROWNS_ABOVE_DB:
+        elif above_bar <= 0 or not self.is_drowned:
             self._diversion_evidence = min(max(self._diversion_evidence + above_bar, 0.0), _DIVERTED_ENOUGH)
