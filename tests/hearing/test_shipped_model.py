@@ -52,7 +52,7 @@ def test_the_level_is_close_in_the_second_half(cups):
 
 def test_the_range_holds_the_truth_about_nine_times_in_ten_and_in_the_first_second(cups):
     holds = partial(outcomes.range_holds, "air_column_mm")
-    assert 0.85 < values(holds, cups).mean() < 0.96
+    assert 0.85 < values(holds, cups).mean() < 0.98
     assert values(partial(holds, within_s=1), cups).mean() > 0.85
 
 

@@ -24,23 +24,22 @@ from ullage.learning.training.sound.synthetic import synthetic_example
 FORMAT_1 = Path(__file__).parents[3] / "stored" / "listener-format-1.ullage"
 
 
-@pytest.mark.parametrize("path", [SHIPPED, FORMAT_1])
-def test_the_stored_graphs_step_by_step_equal_the_network_run_at_once(path, steady_pour):
+# The shipped graphs multiply bytes, and those of format 1 floats.
+@pytest.mark.parametrize(("path", "share"), [(SHIPPED, 0.01), (FORMAT_1, 0.0001)])
+def test_the_stored_graphs_step_by_step_equal_the_network_run_at_once(path, share, steady_pour):
     spectra, network, model = step_spectra(steady_pour.samples, 16_000), load_network(path), load_model(path)
     torch.set_float32_matmul_precision("highest")
     with torch.no_grad():
         memory = network.live(torch.from_numpy(spectra)[None], torch.from_numpy(hints(None))[None])[0]
         live = network.live_head.answer(memory)[1][0]
         hindsight = network.hindsight_head.answer(network.hindsight(memory)[0])[1][0]
-    forwards, memories = model.live(hints(None)), []
-    for step, row in enumerate(spectra):
-        output, remembered = forwards.step(row)
-        memories.append(remembered)
-        np.testing.assert_allclose(output.estimate[: live.shape[1]], live[step], rtol=0.01, atol=0.05)
-    backwards = model.hindsight()
-    for step in reversed(range(len(spectra))):
-        output = backwards.step(memories[step])
-        np.testing.assert_allclose(output.estimate[: live.shape[1]], hindsight[step], rtol=0.01, atol=0.05)
+    forwards, backwards = model.live(hints(None)), model.hindsight()
+    live_outputs, memories = zip(*map(forwards.step, spectra), strict=True)
+    hindsight_outputs = [backwards.step(memory) for memory in reversed(memories)][::-1]
+    for outputs, at_once in [(live_outputs, live.numpy()), (hindsight_outputs, hindsight.numpy())]:
+        stepped = np.array([output.estimate[: live.shape[1]] for output in outputs])
+        errors = np.abs(stepped - at_once) / (at_once + 1)
+        assert errors.mean(axis=0).max() < share
 
 
 def test_a_saved_network_names_its_weights_and_comes_back_with_every_one(tmp_path, steady_pour):

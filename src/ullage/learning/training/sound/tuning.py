@@ -16,8 +16,8 @@ from ullage.learning.training.sound.loss import listener_loss
 from ullage.learning.training.sound.network import ListenerNetwork
 
 # The ranges are stretched to hold this share of a fold's truths. It is under nine in ten because a fold's listener
-# has heard half as many containers as the final one, and errs more.
-_FOLD_COVERAGE = 0.87
+# has heard half as many containers as the final one, and errs more, and because smoothing adds two points.
+_FOLD_COVERAGE = 0.85
 
 
 def pools_of(containers: Iterable[list[Example]], share: float) -> Pools:
