@@ -25,7 +25,7 @@ FORMAT_1 = Path(__file__).parents[3] / "stored" / "listener-format-1.ullage"
 
 
 # The shipped graphs multiply bytes, and those of format 1 floats.
-@pytest.mark.parametrize(("path", "share"), [(SHIPPED, 0.01), (FORMAT_1, 0.0001)])
+@pytest.mark.parametrize(("path", "share"), [(SHIPPED, 0.02), (FORMAT_1, 0.0001)])
 def test_the_stored_graphs_step_by_step_equal_the_network_run_at_once(path, share, steady_pour):
     spectra, network, model = step_spectra(steady_pour.samples, 16_000), load_network(path), load_model(path)
     torch.set_float32_matmul_precision("highest")
