@@ -12,9 +12,11 @@ from ullage.hearing.spectrogram import STEP_S, Floats32
 from ullage.hearing.stream import Stream
 from ullage.reading import Fault
 
-# A step belongs to a pour above the first probability, and most of a pour's steps are above the second.
+# A step belongs to a pour above this probability.
 HEARD_ABOVE = 0.5
-_SURE_ABOVE = 0.9
+# Most of a pour's steps are likely. Or, if it trails off into noise, it is all but certain for a second.
+_LIKELY_ABOVE = 0.9
+_CERTAIN_ABOVE, _CERTAIN_S = 0.98, 1.0
 # A level that drops this far within half a second, with no pause, is another cup.
 _NEW_CUP_MM = 20.0
 _NEW_CUP_STEPS = 8
@@ -46,7 +48,7 @@ def pour_spans(probabilities: Floats32, estimates: Floats32) -> Iterator[tuple[i
     after_pauses = np.flatnonzero(np.diff(heard) > PAUSE_S / STEP_S) + 1
     for steps in np.split(heard, after_pauses):
         for part in np.split(steps, _changes_of_cup(estimates[steps, AIR_COLUMN, 1])):
-            if len(part) * STEP_S >= SHORTEST_POUR_S and np.median(probabilities[part]) > _SURE_ABOVE:
+            if _is_a_pour(probabilities[part]):
                 yield int(part[0]), int(part[-1]) + 1
 
 
@@ -67,6 +69,13 @@ def summarise(estimates: Floats32) -> Floats32:
     risen_mm = estimates[0, AIR_COLUMN, 1] - estimates[-1, AIR_COLUMN, 1]
     summary[[RISEN, POURED]] *= risen_mm / max(summary[RISEN, 1], 0.1)
     return summary
+
+
+def _is_a_pour(probabilities: Floats32) -> bool:
+    if len(probabilities) * STEP_S < SHORTEST_POUR_S:
+        return False
+    certain_s = np.count_nonzero(probabilities > _CERTAIN_ABOVE) * STEP_S
+    return bool(np.median(probabilities) > _LIKELY_ABOVE or certain_s >= _CERTAIN_S)
 
 
 def _look_back(model: Model, memories: list[Floats32]) -> tuple[Floats32, Floats32]:
