@@ -41,9 +41,15 @@ def test_a_long_pour_with_no_level_leaves_no_earlier_level_behind():
 
 
 def test_a_level_outlasts_a_few_vague_steps_unless_they_rule_it_out():
-    agreeing, disagreeing = output(1, width_mm=100), output(1, level_mm=200, width_mm=200)
+    agreeing, disagreeing = output(1, level_mm=110, width_mm=110), output(1, level_mm=200, width_mm=200)
     assert follow([output(1)] * 20 + [agreeing] * 4)[1][-1] is Level.LIVE
     assert follow([output(1)] * 20 + [disagreeing])[1][-1] is Level.VAGUE
+
+
+def test_vague_steps_that_admit_a_full_cup_soon_end_a_level():
+    tracker, levels = follow([output(1)] * 20 + [output(1, width_mm=120)] * 8)
+    assert levels[-1] is Level.VAGUE
+    assert tracker.estimate[0, 0] < 10
 
 
 def test_a_rising_level_is_smoothed_with_no_lag():

@@ -223,6 +223,12 @@ def test_a_sound_that_is_only_likely_to_be_a_driven_pour_counts_if_it_shows_room
     assert stop.reason == reason
 
 
+def test_room_that_later_readings_do_not_bear_out_is_soon_taken_back():
+    rule = StopRule(air_column_mm=20, drives_flow=True)
+    stop = first_stop(rule, lambda t: exact(t, start_mm=150) if t < 1.5 else vague(t, 0, 180))
+    assert (stop.reason, stop.time_s) == ("unsure", pytest.approx(2.1, abs=0.05))
+
+
 def test_a_vague_level_that_shows_room_to_spare_does_not_end_a_tracked_pour():
     rule = StopRule(air_column_mm=20, drives_flow=True)
     assert first_stop(rule, lambda t: vague(t, 50, 280) if 1 < t < 4 else exact(t)).reason == "target"

@@ -9,6 +9,7 @@ from ullage.geometry.unmeasured import Unmeasured
 from ullage.hearing.cross_section import CrossSection
 from ullage.hearing.level_tracker import POURING_LEVELS, Level
 from ullage.hearing.model import AIR_COLUMN, MOUTH, PAUSE_S, POURED, RISE, RISEN, ROOM
+from ullage.hearing.smoothing import admit_fuller
 from ullage.hearing.spectrogram import STEP_S, Floats32
 from ullage.reading import is_usable_level
 
@@ -80,6 +81,8 @@ class FlowTracker:
             self._carried = None
         if self._carried is not None:
             self._carried = self._moved(self._carried, added_ml, heard)
+            if level is Level.VAGUE and estimate is not None:
+                admit_fuller(self._carried, estimate)
         elif heard is not None:
             self._carried = heard.copy()
             self._risen_mm = self._section.mm_per_ml * (landed_ml - self._began_ml)

@@ -162,8 +162,8 @@ class Listener:
         flow_ml_per_s = heard_ml_per_s if landing.flow_ml_per_s is None else landing.flow_ml_per_s
         level = self._by_sound.level
         # Under a sudden loud noise the network only guesses at the rise, which a known flow tells better.
-        if level is Level.LIVE and is_known and self._by_sound.is_drowned:
-            level = Level.VAGUE
+        if is_known and self._by_sound.is_drowned:
+            level = Level.HELD
         self._by_flow.update(landing.landed_ml, flow_ml_per_s, level, self._by_sound.estimate)
         self._tracker = self._by_flow
         self._is_missing_cup |= self._by_flow.missing and is_known and not self._flow_is_estimate

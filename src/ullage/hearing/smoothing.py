@@ -10,6 +10,8 @@ from ullage.hearing.spectrogram import STEP_S, Floats32
 
 # The share of the way that the estimate moves towards a new one with a range as wide as its own.
 _GAIN = 0.2
+# The same for the full end of its range, towards a fuller one.
+_DOUBT_GAIN = 0.3
 # A level is carried through at most this many vague steps in a row.
 _CARRIED_STEPS = 12
 # A new range that misses the carried level by more than this is believed, and the smoothing begins afresh.
@@ -45,8 +47,18 @@ class Smoother:
         if smoothed is None:
             self._estimate = heard if is_usable else None
             return heard
+        if not is_usable:
+            admit_fuller(smoothed, heard)
         self._estimate = smoothed
         return smoothed
+
+
+def admit_fuller(carried: Floats32, vague: Floats32) -> None:
+    """Stretch a carried estimate's range, in place, towards the full end of a vague one's, if that is fuller.
+
+    A sign that the container is fuller than it seemed must not be smoothed away, since that is how it overflows.
+    """
+    carried[AIR_COLUMN, 0] += _DOUBT_GAIN * min(vague[AIR_COLUMN, 0] - carried[AIR_COLUMN, 0], 0)
 
 
 def _moved_on(estimate: Floats32) -> Floats32:

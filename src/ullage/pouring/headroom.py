@@ -16,6 +16,8 @@ _CLOSE_MM = 15.0
 _NECK_SPEEDUP = 2.0
 # A mouth is often heard a little too wide, so only this share of its area counts.
 _NECK_SHARE = 0.7
+# An overflow must be far rarer than a range's miss, so the room is taken this many times as far down, in ratio.
+_ROOM_CAUTION = 3
 
 
 def time_to_brim_s(reading: Reading) -> float:
@@ -36,10 +38,9 @@ def time_to_brim_s(reading: Reading) -> float:
 
 
 def _least_room_ml(reading: Reading) -> float:
-    """Go twice as far below the likeliest room as its range does, in ratio, since an overflow must be far rarer."""
     if not reading.room_ml or reading.room_range_ml is None:
         return 0.0
-    return reading.room_range_ml[0] ** 2 / reading.room_ml
+    return reading.room_ml * (reading.room_range_ml[0] / reading.room_ml) ** _ROOM_CAUTION
 
 
 def sure_room_s(reading: Reading) -> float:

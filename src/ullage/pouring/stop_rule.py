@@ -33,6 +33,8 @@ _MUTED_S = 0.25
 # A level is carried forward for this long after it is lost, since a smooth stream can go silent.
 _COAST_S = 0.6
 _SILENCE_S = 1.5
+# A reading that shows room may be wrong, so a driven flow goes on for only this long unless later ones bear it out.
+_VOUCHES_S = 0.6
 # A known flow carries the level through a longer silence, but the cup may have gone meanwhile.
 _UNHEARD_S = 1.0
 # So may it have if the level is lost while its range reaches this much emptier than its middle.
@@ -226,7 +228,7 @@ class StopRule:
         if self.state is State.WAITING:
             self._added.ignore(reading)
         if reading.pouring or self._may_be_our_flow(reading):
-            self._clock.allow_flow(sure_room_s(reading))
+            self._clock.allow_flow(min(sure_room_s(reading), _VOUCHES_S + self.lead_s))
             if reading.pouring and not self._can_do_without_a_level(reading):
                 self._clock.unsure_s += self._clock.interval_s
             return _BRIM if vaguely_at_brim(reading) else None
@@ -264,7 +266,7 @@ class StopRule:
             self._track.extend(reading, after_gap=self.state is State.COASTING)
         self.state = State.TRACKING
         self._clock.unsure_s = max(0.0, self._clock.unsure_s - self._clock.interval_s)
-        self._clock.allow_flow(max(_COAST_S + self.lead_s, sure_room_s(reading)))
+        self._clock.allow_flow(_VOUCHES_S + self.lead_s)
 
     def _judge_still(self, reading: Reading) -> _Verdict | None:
         """Give no flow to a container that is seen to need none, or to have no room."""
