@@ -10,17 +10,22 @@ from PIL import Image
 from ullage import UllageError
 from ullage.apps.cli.photo_demo import SCENES
 from ullage.geometry.shapes import kinds
+from ullage.learning.datasets.coqe import beside
 from ullage.learning.training.photos import train_detector
 from ullage.learning.training.photos.boxed_photos import UNSURE, BoxedPhoto, boxed_photos
-from ullage.learning.training.photos.collages import Sources, collage
+from ullage.learning.training.photos.collages import Sources, close_up_of_prop, collage
+from ullage.learning.training.photos.crowds import crowd
 from ullage.learning.training.photos.detector_network import detector_loss
 from ullage.learning.training.photos.train_detector import cell_targets
 from ullage.seeing.appearance import overlap
 from ullage.seeing.detector import detect
 from ullage.seeing.photo import load_photo
+from ullage.simulation.rendering.tabletop import FIRST_PROP
 
 
-def test_a_collages_boxes_follow_their_containers_through_every_zoom_flip_and_paste(tmp_path):
+@pytest.fixture
+def white_box(tmp_path):
+    """Sources whose one render is of a white rectangle on black."""
     mask = np.zeros((180, 240), np.uint8)
     mask[40:130, 30:90] = 1
     for folder, pixels in (("images", 255 * mask), ("masks", mask)):
@@ -28,15 +33,43 @@ def test_a_collages_boxes_follow_their_containers_through_every_zoom_flip_and_pa
         Image.fromarray(pixels).convert("RGB" if folder == "images" else "L").save(
             tmp_path / folder / "a.png"
         )
-    sources = Sources(
+    return Sources(
         [BoxedPhoto(tmp_path / "images/a.png", np.array([[30.0, 40, 90, 130, 0]]), (1,))], [], [], []
     )
+
+
+def boxed_and_white(image, boxes):
+    boxed = np.zeros(image.size[::-1], bool)
+    for x1, y1, x2, y2, _ in np.rint(boxes).astype(int):
+        boxed[y1:y2, x1:x2] = True
+    return boxed, np.asarray(image.convert("L")) > 95
+
+
+def test_a_collages_boxes_follow_their_containers_through_every_zoom_flip_and_paste(white_box):
     for seed in range(12):
-        image, boxes = collage(np.random.default_rng(seed), sources, (448, 336))
-        boxed = np.zeros((336, 448), bool)
-        for x1, y1, x2, y2, _ in np.rint(boxes).astype(int):
-            boxed[y1:y2, x1:x2] = True
-        assert (boxed == (np.asarray(image.convert("L")) > 95)).mean() > 0.97
+        boxed, white = boxed_and_white(*collage(np.random.default_rng(seed), white_box, (448, 336)))
+        assert (boxed == white).mean() > 0.97
+
+
+def test_a_crowds_boxes_cover_its_containers_however_they_lean_or_hide_each_other(white_box):
+    crowds = [crowd(np.random.default_rng(seed), white_box, (308, 224)) for seed in range(30)]
+    boxed, white = np.swapaxes([boxed_and_white(*each) for each in crowds], 0, 1)
+    assert boxed[white].mean() > 0.98
+    assert white[boxed].mean() > 0.8
+    assert any(UNSURE in boxes[:, 4] for _, boxes in crowds)
+
+
+def test_a_close_up_shows_a_prop_and_gives_it_no_box(white_box):
+    (render,) = white_box.renders
+    with Image.open(render.image) as image, Image.open(path := beside(render.image, "masks")) as mask:
+        for picture, value in ((image, "red"), (mask, FIRST_PROP)):
+            picture.paste(value, (190, 60, 220, 100))
+        image.save(render.image)
+        mask.save(path)
+    for seed in range(6):
+        image, boxes = close_up_of_prop(np.random.default_rng(seed), white_box, (196, 196))
+        assert len(boxes) == 0
+        assert (np.asarray(image)[..., 0] > 50).mean() > 0.1
 
 
 def test_small_and_large_containers_weigh_alike_and_an_unsure_place_weighs_nothing():

@@ -18,6 +18,8 @@ from PIL import Image, ImageEnhance, ImageFilter
 from ullage.geometry.container import Floats
 from ullage.learning.datasets.coqe import beside
 from ullage.learning.training.photos.boxed_photos import UNSURE, BoxedPhoto
+from ullage.learning.training.photos.masks import prop_boxes
+from ullage.seeing.appearance import area
 
 # A container whose longer side is under this many pixels need not be found.
 _SMALLEST_PX = 16
@@ -34,6 +36,14 @@ class Sources:
     backdrops: Sequence[Path]
     cut_outs: Sequence[Path]
 
+    def any_photo(self, rng: np.random.Generator, *, backdrop_share: float, real_share: float) -> BoxedPhoto:
+        """Return a backdrop, a real photo or a render, with these probabilities for the first two."""
+        draw = rng.random()
+        if draw < backdrop_share and self.backdrops:
+            return BoxedPhoto(any_of(rng, self.backdrops), np.zeros((0, 5)))
+        is_real = draw < backdrop_share + real_share and self.real
+        return any_of(rng, any_of(rng, self.real) if is_real else self.renders)
+
 
 def collage(rng: np.random.Generator, sources: Sources, size_px: tuple[int, int]) -> Collage:
     """Return a picture of `size_px`, and its boxes as `BoxedPhoto` has them."""
@@ -44,12 +54,17 @@ def collage(rng: np.random.Generator, sources: Sources, size_px: tuple[int, int]
             tile, tile_boxes = _tile(rng, sources, (right - left, bottom - top))
             canvas.paste(tile, (left, top))
             boxes.append(tile_boxes + np.array([left, top, left, top, 0]))
-    joined = np.vstack(boxes)
-    joined[(joined[:, 2:4] - joined[:, :2]).max(axis=1) < _SMALLEST_PX, 4] = UNSURE
-    return _compressed(rng, canvas), joined
+    return finished(rng, canvas, np.vstack(boxes))
 
 
-def _any_of(rng: np.random.Generator, items: Sequence[Item]) -> Item:
+def finished(rng: np.random.Generator, image: Image.Image, boxes: Floats) -> Collage:
+    """Give a picture a camera's faults, and mark the boxes that are too small to count."""
+    boxes[(boxes[:, 2:4] - boxes[:, :2]).max(axis=1) < _SMALLEST_PX, 4] = UNSURE
+    return _compressed(rng, image), boxes
+
+
+def any_of(rng: np.random.Generator, items: Sequence[Item]) -> Item:
+    """Return one of `items`, each with the same probability."""
     return items[int(rng.integers(len(items)))]
 
 
@@ -59,20 +74,34 @@ def _cuts(rng: np.random.Generator, length_px: int, parts: int) -> list[int]:
 
 
 def _tile(rng: np.random.Generator, sources: Sources, size_px: tuple[int, int]) -> Collage:
-    draw = rng.random()
-    if draw < 0.18 and sources.backdrops:
-        photo = BoxedPhoto(_any_of(rng, sources.backdrops), np.zeros((0, 5)))
-    else:
-        pool = _any_of(rng, sources.real) if draw < 0.45 and sources.real else sources.renders
-        photo = _any_of(rng, pool)
-    image, boxes = _zoomed(rng, photo, size_px)
+    photo = sources.any_photo(rng, backdrop_share=0.18, real_share=0.27)
+    image, boxes = zoomed(rng, photo, size_px)
     # Containers and other things are pasted alike, so that the seam says nothing of which a thing is.
     for _ in range(0 if photo.owners and rng.random() < 0.8 else rng.integers(0, 3 + max(size_px) // 60)):
         boxes = _paste(rng, sources, image, boxes)
-    return _relit(rng, image), boxes
+    return relit(rng, image), boxes
 
 
-def _zoomed(rng: np.random.Generator, photo: BoxedPhoto, size_px: tuple[int, int]) -> Collage:
+def close_up_of_prop(rng: np.random.Generator, sources: Sources, size_px: tuple[int, int]) -> Collage:
+    """Return a close view of a rendered thing that is no container. Blenders, lamps and plates can pass for one."""
+    for _ in range(20):
+        render = any_of(rng, sources.renders)
+        with Image.open(beside(render.image, "masks")) as owners:
+            if props := prop_boxes(owners):
+                break
+    else:
+        return collage(rng, sources, size_px)
+    prop = np.array(max(props, key=lambda box: area(box) * rng.random()), float)
+    with Image.open(render.image) as file:
+        image = file.convert("RGB")
+    scale = ((prop[2:] - prop[:2]) / size_px).max() * rng.uniform(0.75, 2.2)
+    scale = min(scale, np.divide(image.size, size_px).min())
+    middle = (prop[:2] + prop[2:]) / 2 + rng.normal(0, 0.14, 2) * _extent(scale, size_px)
+    image, boxes = _part(rng, image, render.boxes, middle, scale, size_px)
+    return finished(rng, relit(rng, image), boxes)
+
+
+def zoomed(rng: np.random.Generator, photo: BoxedPhoto, size_px: tuple[int, int]) -> Collage:
     """Return a part of the photo. Now and then it is a close-up, in which one container reaches the edges."""
     with Image.open(photo.image) as file:
         image = file.convert("RGB")
@@ -82,19 +111,36 @@ def _zoomed(rng: np.random.Generator, photo: BoxedPhoto, size_px: tuple[int, int
     scale = widest * rng.uniform(0.7, 1) ** rng.choice([0, 1, 2])
     if len(sure) and rng.random() < 0.15:
         scale = min(((subject[2:] - subject[:2]) / size_px).max() * rng.uniform(0.85, 1.4), widest)
-    extent = scale * np.array(size_px) * 0.999
-    middle = (subject[:2] + subject[2:]) / 2 + rng.normal(0, 0.12, 2) * extent
+    middle = (subject[:2] + subject[2:]) / 2 + rng.normal(0, 0.12, 2) * _extent(scale, size_px)
     if not photo.owners and rng.random() < 0.3:
         # The room in a real photo is worth seeing too.
         middle = rng.uniform(0, image.size)
+    return _part(rng, image, photo.boxes, middle, scale, size_px)
+
+
+def _extent(scale: float, size_px: tuple[int, int]) -> Floats:
+    """Return the size of a part in the photo's pixels. It is a hair short, so that rounding keeps it inside."""
+    return scale * np.array(size_px) * 0.999
+
+
+def _part(
+    rng: np.random.Generator,
+    image: Image.Image,
+    boxes: Floats,
+    middle: Floats,
+    scale: float,
+    size_px: tuple[int, int],
+) -> Collage:
+    """Cut out the part around `middle`, at `scale` of the photo's pixels to one of its own, and perhaps mirror it."""
+    extent = _extent(scale, size_px)
     corner = np.clip(middle - extent / 2, 0, image.size - extent)
     x1, y1, x2, y2 = np.concatenate([corner, corner + extent]).tolist()
     image = image.resize(size_px, Image.Resampling.BICUBIC, (x1, y1, x2, y2))
 
-    whole = (photo.boxes[:, :4] - np.tile(corner, 2)) / scale
+    whole = (boxes[:, :4] - np.tile(corner, 2)) / scale
     shown = whole.clip(0, np.tile(size_px, 2))
     shown_share = _areas(shown) / _areas(whole)
-    boxes = np.column_stack([shown, np.where(shown_share > 0.45, photo.boxes[:, 4], UNSURE)])[shown_share > 0]
+    boxes = np.column_stack([shown, np.where(shown_share > 0.45, boxes[:, 4], UNSURE)])[shown_share > 0]
     if rng.random() < 0.5:
         image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
         boxes[:, [0, 2]] = size_px[0] - boxes[:, [2, 0]]
@@ -105,10 +151,10 @@ def _paste(rng: np.random.Generator, sources: Sources, image: Image.Image, boxes
     """Paste a rendered container or a cut-out where it hides little of any box, and return the boxes with its own."""
     kind = None
     if sources.cut_outs and rng.random() < 0.45:
-        with Image.open(_any_of(rng, sources.cut_outs)) as file:
-            thing = file.convert("RGBA")
+        thing = cut_out(any_of(rng, sources.cut_outs))
     else:
-        thing, kind = _rendered_container(rng, _any_of(rng, sources.renders))
+        render = any_of(rng, sources.renders)
+        thing, kind = rendered_container(rng, render, int(rng.integers(len(render.owners))))
     longer_px = min(np.exp(rng.uniform(np.log(22), np.log(170))), 0.8 * min(image.size))
     width, height = np.maximum(np.array(thing.size) * longer_px / max(thing.size), 4).astype(int).tolist()
     x, y = rng.integers((image.width - width, image.height - height)).tolist()
@@ -121,8 +167,14 @@ def _paste(rng: np.random.Generator, sources: Sources, image: Image.Image, boxes
     return boxes if kind is None else np.vstack([boxes, (*box, kind)])
 
 
-def _rendered_container(rng: np.random.Generator, render: BoxedPhoto) -> tuple[Image.Image, float]:
-    index = rng.integers(len(render.owners))
+def cut_out(path: Path) -> Image.Image:
+    """Read a picture that has a transparent background, as RGBA."""
+    with Image.open(path) as file:
+        return file.convert("RGBA")
+
+
+def rendered_container(rng: np.random.Generator, render: BoxedPhoto, index: int) -> tuple[Image.Image, float]:
+    """Cut the container of one box out of a render, and return it as RGBA with the index of its kind."""
     x1, y1, x2, y2, kind = render.boxes[index]
     with Image.open(render.image) as image, Image.open(beside(render.image, "masks")) as owners:
         thing, own = (
@@ -138,7 +190,8 @@ def _areas(boxes: Floats) -> Floats:
     return (boxes[:, 2:4] - boxes[:, :2]).clip(0).prod(axis=1)
 
 
-def _relit(rng: np.random.Generator, image: Image.Image) -> Image.Image:
+def relit(rng: np.random.Generator, image: Image.Image) -> Image.Image:
+    """Change a picture's contrast, brightness and saturation."""
     image = ImageEnhance.Contrast(image).enhance(np.exp(rng.normal(0.15, 0.22)))
     image = ImageEnhance.Brightness(image).enhance(np.exp(rng.normal(0, 0.22)))
     return ImageEnhance.Color(image).enhance(0 if rng.random() < 0.04 else rng.uniform(0.55, 1.3))

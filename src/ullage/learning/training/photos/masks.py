@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from ullage.geometry.container import Floats
-from ullage.seeing.section import STATIONS, Section
+from ullage.seeing.section import STATIONS, Box, Section
 from ullage.seeing.window import CROP_PX, GRID, Window
+from ullage.simulation.rendering.tabletop import FIRST_PROP
 
 _CELLS = np.stack(np.meshgrid(*(np.arange(count) + 0.5 for count in GRID)), axis=-1)
 
@@ -39,3 +41,10 @@ def disc_mask(section: Section, window: Window, along: float) -> Floats:
     half_height = (abs(top[1]) + 0.5) * np.sqrt(np.maximum(1 - across**2, 0))
     off_middle = np.abs(_CELLS[..., 1] - centre[1] - across * side[1])
     return np.clip(half_height + 0.5 - off_middle, 0, 1) * (abs(across) < 1)
+
+
+def prop_boxes(owners: Image.Image) -> list[Box]:
+    """Return the boxes of the props in a render's mask, but for those that are tiny."""
+    props = ndimage.find_objects(np.asarray(owners))[FIRST_PROP - 1 :]
+    boxes = [(columns.start, rows.start, columns.stop, rows.stop) for rows, columns in filter(None, props)]
+    return [box for box in boxes if min(box[2] - box[0], box[3] - box[1]) > 20]

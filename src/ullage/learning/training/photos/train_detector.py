@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ from ullage.learning.fitting import Batch, Schedule, fit
 from ullage.learning.progress import progress
 from ullage.learning.run_settings import check_settings, fingerprint
 from ullage.learning.training.photos.boxed_photos import UNSURE, boxed_photos
-from ullage.learning.training.photos.collages import Sources, collage
+from ullage.learning.training.photos.collages import Collage, Sources, close_up_of_prop, collage
+from ullage.learning.training.photos.crowds import crowd
 from ullage.learning.training.photos.detector_network import DetectorNetwork, detector_loss
 from ullage.learning.training.photos.feature_cache import kept_arrays
 from ullage.learning.training.photos.standardising import STEPS_PER_UNIT, kept_channels
@@ -26,9 +28,7 @@ from ullage.seeing.backbone import WIDTH
 from ullage.seeing.detector import CELL_PX, patch_features
 from ullage.simulation.rendering.scenery import clutter_files
 
-# The collages of a shard have one size, and the shards take these sizes in turn.
-_SIZES_PX = ((448, 336), (336, 448), (448, 336))
-_SHARD, _BATCH = 20, 12
+_SHARD, _BATCH_PATCHES = 20, 7_680
 _DROPPED_CHANNELS = 0.2
 _CELL = np.dtype(
     [("box", "f4", 4), ("kind", "i8"), ("box_weight", "f4"), ("centredness", "f4"), ("score_weight", "f4")]
@@ -36,8 +36,26 @@ _CELL = np.dtype(
 
 
 @dataclass(frozen=True)
+class _Style:
+    """One way to make pictures. Those of a shard have one size, and the shards take `sizes_px` in turn."""
+
+    folder: str
+    make: Callable[[np.random.Generator, Sources, tuple[int, int]], Collage]
+    sizes_px: tuple[tuple[int, int], ...]
+    seeds: tuple[int, ...]
+
+
+# The smallest size is that of the detector's closer look.
+_STYLES = (
+    _Style("features", collage, ((448, 336), (336, 448), (448, 336)), ()),
+    _Style("crowds", crowd, ((196, 196), (308, 224), (448, 336)), (1,)),
+    _Style("props", close_up_of_prop, ((196, 196),), (2,)),
+)
+
+
+@dataclass(frozen=True)
 class DetectorRecipe:
-    """How many collages to make, and for how many steps to learn from them."""
+    """How many collages to make, with as many crowds and close-ups, and for how many steps to learn from them."""
 
     collages: int
     steps: int
@@ -69,18 +87,24 @@ def train_detector(
 
     torch.manual_seed(recipe.seed)
     network = DetectorNetwork().to(memory_format=torch.channels_last)
-    network.calibrate(_collages(sources, recipe.seed, 0)[0])
-    numbers = progress(range(-(-recipe.collages // _SHARD)), "Computing features")
-    shards = [_shard(network, sources, recipe.seed, number, run_directory / "features") for number in numbers]
+    network.calibrate(_pictures(_STYLES[0], sources, recipe.seed, 0)[0])
+    jobs = list(product(_STYLES, range(-(-recipe.collages // _SHARD))))
+    shards = [
+        _shard(network, style, sources, recipe.seed, number, run_directory)
+        for style, number in progress(jobs, "Computing features")
+    ]
+    patches = np.array([features[0, ..., 0].size for features, _ in shards])
 
     def draw(rng: np.random.Generator) -> Batch:
-        shape = shards[rng.integers(len(shards))][0].shape
-        alike = [shard for shard in shards if shard[0].shape == shape]
-        picks = [(*alike[index], row) for index, row in rng.integers((len(alike), _SHARD), size=(_BATCH, 2))]
+        # A batch has pictures of one size, and as many of them as keep its work the same.
+        chosen = rng.choice(len(shards), p=patches / patches.sum())
+        alike = [shard for shard in shards if shard[0].shape == shards[chosen][0].shape]
+        count = _BATCH_PATCHES // patches[chosen]
+        picks = [(*alike[index], row) for index, row in rng.integers((len(alike), _SHARD), size=(count, 2))]
         targets = np.stack([targets[row] for _, targets, row in picks])
         return {
             "features": torch.from_numpy(np.stack([features[row] for features, _, row in picks])),
-            "kept": kept_channels(rng, (_BATCH, 1, 1, 2 * WIDTH), _DROPPED_CHANNELS) / STEPS_PER_UNIT,
+            "kept": kept_channels(rng, (count, 1, 1, 2 * WIDTH), _DROPPED_CHANNELS) / STEPS_PER_UNIT,
             **{name: torch.from_numpy(targets[name].copy()) for name in _CELL.names or ()},
         }
 
@@ -127,21 +151,24 @@ def cell_targets(boxes: Floats, size_px: tuple[int, int]) -> NDArray[Any]:
     return targets
 
 
-def _collages(sources: Sources, seed: int, number: int) -> tuple[Tensor, NDArray[Any]]:
-    """Make the collages of one shard, and return their features and their targets."""
-    rng, size_px = np.random.default_rng([seed, number]), _SIZES_PX[number % len(_SIZES_PX)]
-    images, boxes = zip(*(collage(rng, sources, size_px) for _ in range(_SHARD)), strict=True)
+def _pictures(style: _Style, sources: Sources, seed: int, number: int) -> tuple[Tensor, NDArray[Any]]:
+    """Make the pictures of one shard, and return their features and their targets."""
+    rng = np.random.default_rng([seed, number, *style.seeds])
+    size_px = style.sizes_px[number % len(style.sizes_px)]
+    images, boxes = zip(*(style.make(rng, sources, size_px) for _ in range(_SHARD)), strict=True)
     features = torch.from_numpy(np.stack([patch_features(image) for image in images]))
     return features, np.stack([cell_targets(each, size_px) for each in boxes])
 
 
 def _shard(
-    network: DetectorNetwork, sources: Sources, seed: int, number: int, folder: Path
+    network: DetectorNetwork, style: _Style, sources: Sources, seed: int, number: int, run_directory: Path
 ) -> list[NDArray[Any]]:
-    """Open one shard's packed features and its targets, after making them if `folder` lacks them."""
+    """Open one shard's packed features and its targets, after making them if the run directory lacks them."""
+    folder = run_directory / style.folder
+    folder.mkdir(exist_ok=True)
 
     def make() -> tuple[NDArray[np.int8], NDArray[Any]]:
-        features, targets = _collages(sources, seed, number)
+        features, targets = _pictures(style, sources, seed, number)
         return network.packed(features), targets
 
     return kept_arrays([folder / f"{number}.{part}.npy" for part in ("features", "targets")], make)
