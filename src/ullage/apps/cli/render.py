@@ -39,6 +39,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="add its .jpg files as prints on containers; may be repeated",
     )
     add_clutter_option(parser)
+    parser.add_argument(
+        "--shapes",
+        nargs="+",
+        default=[],
+        metavar="NAME",
+        help="only these of the library's shapes (default: all)",
+    )
     parser.add_argument("--size", type=int, default=480, metavar="PX", help="the long edge (default: 480)")
     parser.add_argument("--seed", type=partial(count, least=0), default=0)
     parser.add_argument("--json", action="store_true", help="print JSON")
@@ -70,7 +77,13 @@ def run(args: argparse.Namespace) -> int:
     scenery = Scenery(args.scenery, prints=args.prints, clutter=args.clutter)
     containers = {
         split: render_set(
-            args.folder, split, getattr(args, split), scenery, seed=args.seed, size_px=args.size
+            args.folder,
+            split,
+            getattr(args, split),
+            scenery,
+            seed=args.seed,
+            size_px=args.size,
+            names=args.shapes,
         )
         for split in SPLITS
     }

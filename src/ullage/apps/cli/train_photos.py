@@ -53,12 +53,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start.add_argument(
         "--start", type=Path, metavar="FILE", help="go on from this reader, in place of a new one"
     )
+    reader.add_argument(
+        "--average",
+        action="store_true",
+        help="end at the mean of the weights before and after the backbone learns",
+    )
     add_clutter_option(detector)
     detector.add_argument(
         "--collages",
         type=count,
         default=3_000,
-        help="collages to learn from, with as many crowds: 1.1 MB a pair on disk (default: 3000)",
+        help="collages to learn from, with as many crowds and close-ups: 1.3 MB of disk for each (default: 3000)",
     )
     paper.add_argument("--task", choices=_TASKS, action="append", help="may be repeated (default: all four)")
     add_minutes_option(paper)
@@ -113,7 +118,7 @@ def _reader(args: argparse.Namespace) -> dict[str, str]:
     args.work.mkdir(parents=True, exist_ok=True)
     check_output(path, [path.suffix], inputs=[args.start])
     recipe = ReaderRecipe(
-        args.head_steps, args.steps or args.default_steps, args.seed, args.bfloat16, args.start
+        args.head_steps, args.steps or args.default_steps, args.seed, args.bfloat16, args.start, args.average
     )
     train_reader(args.folders, args.work, recipe).save(path)
     return {"reader": str(path)}

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from ullage.errors import DataError
+from ullage.errors import DataError, SettingError
 from ullage.files import replacing, write_file
 from ullage.geometry.shapes import shapes
 from ullage.learning.datasets.coco import context_map
@@ -29,14 +30,29 @@ def check_renders_only(folder: Path) -> None:
 
 
 def render_set(
-    folder: Path, split: str, scenes: int, scenery: Scenery, *, seed: int = 0, size_px: int = 480
+    folder: Path,
+    split: str,
+    scenes: int,
+    scenery: Scenery,
+    *,
+    seed: int = 0,
+    size_px: int = 480,
+    names: Collection[str] = (),
 ) -> int:
     """Render what `folder` lacks of the split's first `scenes` scenes, and return the split's number of containers.
 
     A scene depends only on the seed, the split and its number. The test split has the held-out shapes alone.
     The split's lists name every scene that the folder holds, those of earlier runs and other seeds included.
+    With `names`, only the shapes of those names are drawn.
     """
     library = [shape for shape in shapes() if shape.held_out == (split == "test")]
+    if names:
+        known = [shape.name for shape in shapes()]
+        if unknown := [name for name in names if name not in known]:
+            raise SettingError(f"no shape is named {unknown[0]!r}: choose from {', '.join(known)}")
+        library = [shape for shape in library if shape.name in names]
+    if scenes and not library:
+        raise SettingError(f"none of those shapes belongs to the {split} split: ask for no {split} scenes")
     for name in ("images", "masks", "context", "labels"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     for index in progress(range(scenes), f"Rendering {split} scenes"):

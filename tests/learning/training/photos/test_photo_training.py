@@ -14,7 +14,8 @@ from ullage.apps.cli.photo_demo import SCENES
 from ullage.learning.datasets import coqe
 from ullage.learning.datasets.sound_of_water import load_clips
 from ullage.learning.labelling.frames import VALIDATION, write_frames
-from ullage.learning.training.photos.augmentation import painted_over
+from ullage.learning.training.photos import train_reader
+from ullage.learning.training.photos.augmentation import painted_over, with_horizon
 from ullage.learning.training.photos.clip_sections import with_sections
 from ullage.learning.training.photos.crops import container_sample, samples
 from ullage.learning.training.photos.reader_network import ReaderNetwork
@@ -49,6 +50,18 @@ def test_neither_renders_nor_frames_are_written_over_the_lists_of_other_photos(c
     assert "mine.jpg" in command("render", tmp_path, "--train", 1).err
     assert "mine.jpg" in command("train-photos", "frames", tmp_path, tmp_path, tmp_path).err
     assert [path.read_text() for path in tmp_path.iterdir()] == [rows]
+
+
+def test_a_folder_of_chosen_shapes_has_no_others_and_weighs_as_much_as_a_larger_one(
+    renders, command, tmp_path
+):
+    render = ("render", tmp_path, "--train", 1, "--val", 0, "--size", 240, "--shapes", "carafe")
+    assert "no shape is named 'karafe'" in command(*render, "karafe").err
+    assert "ask for no test scenes" in command(*render).err
+    assert command(*render, "--test", 0).status == 0
+    assert {each.truth.source for each in coqe.read_examples(tmp_path, "train")} == {"carafe"}
+    examples, _ = train_reader._read([renders, tmp_path])
+    assert np.mean([tmp_path in each.image.parents for each in examples]) == 0.5
 
 
 def test_the_test_shapes_are_kept_out_of_training(renders):
@@ -95,10 +108,18 @@ def test_painting_over_a_container_leaves_the_surroundings_alone_unless_it_is_a_
     crop, body = np.full((224, 168, 3), 128, np.uint8), np.zeros((224, 168))
     body[20:200, 30:140] = 1
     changed = [
-        (painted_over(np.random.default_rng(seed), crop, body, 6) != crop).any(axis=2) for seed in range(40)
+        (painted_over(np.random.default_rng(seed), crop, body, 6, rendered=seed < 10) != crop).any(axis=2)
+        for seed in range(40)
     ]
     assert all(each[body == 1].any() for each in changed)
     assert 0 < sum(each[body == 0].any() for each in changed) < 10
+
+
+def test_a_horizon_crosses_the_whole_crop_and_changes_it_only_once_from_top_to_bottom():
+    for seed in range(10):
+        painted = with_horizon(np.random.default_rng(seed), np.full((224, 168, 3), 128, np.uint8)).astype(int)
+        assert (painted[0] != painted[-1]).any(axis=1).all()
+        assert (np.abs(np.diff(painted, axis=0)).sum(axis=0) == np.abs(painted[0] - painted[-1])).all()
 
 
 def test_the_frames_of_a_clip_share_one_section_that_is_near_the_truth(tmp_path):
@@ -131,6 +152,9 @@ def test_a_reader_goes_on_from_a_stored_one_and_resumes_only_on_the_same_data(re
         ReaderNetwork.load(path).head.maps.weight for path in (SHIPPED, tmp_path / "run/reader.safetensors")
     )
     assert 0 < (after - before).norm() < 0.02 * before.norm()
+    assert command(*train, "--start", SHIPPED, "--average").status == 0
+    averaged = ReaderNetwork.load(tmp_path / "run/reader.safetensors").head.maps.weight
+    assert (averaged - (before + after) / 2).norm() < 0.3 * (after - before).norm()
     assert "start was" in command(*train).err
     assert "over the input" in command(*train, "--start", tmp_path / "run/reader.safetensors").err
     (folder / "train.json").write_text(json.dumps(json.loads((folder / "train.json").read_text())[1:]))

@@ -47,7 +47,9 @@ def with_sections(reader: Reader, frames: Sequence[Example], path: Path) -> list
 
 def _median_section(reader: Reader, frames: Sequence[Example]) -> dict[str, object]:
     seen = [
-        each.section for frame in frames for each in reader.read_crops(load_photo(frame.image), [frame.box])
+        each.section
+        for frame in frames
+        for each in reader.read_crops(load_photo(frame.image), [frame.box], twice=True)
     ]
     return {
         field.name: np.median([getattr(section, field.name) for section in seen], axis=0).tolist()

@@ -9,17 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageEnhance, ImageFilter
-from scipy import ndimage
 
 from ullage.geometry.shapes import kinds
 from ullage.learning.datasets.coqe import Example, Truth, beside
-from ullage.learning.training.photos.augmentation import painted_over
-from ullage.learning.training.photos.masks import disc_mask, outline_mask, section_mask
+from ullage.learning.training.photos.augmentation import painted_over, with_horizon
+from ullage.learning.training.photos.masks import disc_mask, outline_mask, prop_boxes, section_mask
 from ullage.seeing.photo import Photo, load_photo
 from ullage.seeing.reader_head import FLAGS, MASKS, ROWS, VIEW_UNITS
 from ullage.seeing.section import Box, off_axis
 from ullage.seeing.window import CROP_PX, GRID, Window
-from ullage.simulation.rendering.tabletop import FIRST_PROP
 
 # NaN, or a kind of −1, marks a label that is not known. `height_share` stands in for an unknown level's row.
 TARGET = np.dtype(
@@ -35,7 +33,7 @@ TARGET = np.dtype(
     ]
 )
 Sample = tuple[NDArray[np.uint8], NDArray[Any]]
-_NO_CONTAINER_SHARE, _FLIPPED_SHARE = 0.16, 0.06
+_NO_CONTAINER_SHARE, _FLIPPED_SHARE, _HORIZON_SHARE, _DIM_SHARE = 0.1, 0.05, 0.2, 0.1
 
 
 def samples(rng: np.random.Generator, examples: Sequence[Example]) -> Iterator[Sample]:
@@ -100,17 +98,17 @@ def container_sample(
         body = outline if owners else section_mask(section, window, wall=1.07)
         sag_px = float(np.mean(section.roundness) * np.median(section.radii_px)) * CROP_PX[1] / window.height
     crop = window.crop(photo.image, photo.size_px)
-    if truth.upright and rng.random() < (0.1 if truth.opaque else 0.2 if owners else 0.4):
+    if rng.random() < _HORIZON_SHARE:
+        crop = with_horizon(rng, crop)
+    if truth.upright and rng.random() < (0.1 if truth.opaque else 0.16 if owners else 0.55):
         body = np.asarray(Image.fromarray(body.astype("f4")).resize(CROP_PX, Image.Resampling.BILINEAR))
-        crop = painted_over(rng, crop, body, sag_px)
+        crop = painted_over(rng, crop, body, sag_px, rendered=owners is not None)
     return _finished(rng, crop, target, rendered=owners is not None)
 
 
 def _prop_box(rng: np.random.Generator, owners: Image.Image) -> Box | None:
     """Return the box of one of a render's props, if it has one in plain view."""
-    props = ndimage.find_objects(np.asarray(owners))[FIRST_PROP - 1 :]
-    boxes = [(columns.start, rows.start, columns.stop, rows.stop) for rows, columns in filter(None, props)]
-    large = [box for box in boxes if min(box[2] - box[0], box[3] - box[1]) > 20]
+    large = prop_boxes(owners)
     return large[rng.integers(len(large))] if large else None
 
 
@@ -149,10 +147,11 @@ def _finished(
     image = Image.fromarray(crop[..., rng.permutation(3)] if not rendered and rng.random() < 0.25 else crop)
     middle = float(crop.mean()) / 255
     levels = middle + (np.arange(256) / 255 - middle) * np.exp(rng.normal(0.15 * rendered, 0.22))
-    curves = [
-        np.clip(levels * gain, 0, 1) ** rng.normal(1, 0.03)
-        for gain in np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.04, 3))
-    ]
+    log_gains, gamma = rng.normal(0, 0.15) + rng.normal(0, 0.04, 3), 1.0
+    if rng.random() < _DIM_SHARE:
+        log_gains += rng.uniform(-0.35, 0) + rng.normal(0, 0.1, 3)
+        gamma = rng.uniform(1.1, 1.6)
+    curves = [np.clip(levels * gain, 0, 1) ** rng.normal(gamma, 0.03) for gain in np.exp(log_gains)]
     image = image.point(np.rint(255 * np.concatenate(curves)).astype(int).tolist())
     image = ImageEnhance.Color(image).enhance(0.0 if rng.random() < 0.04 else rng.uniform(0.55, 1.25))
     if rng.random() < (0.6 if rendered else 0.15):

@@ -7,8 +7,9 @@ reader from renders to photos.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -32,22 +33,27 @@ from ullage.learning.training.photos.standardising import STEPS_PER_UNIT, kept_c
 from ullage.seeing.backbone import FEATURES
 
 # Of renders and of real frames: the crops in a batch of each stage, and the photos whose features are kept.
-_HEAD_BATCH, _ADAPTER_BATCH, _CACHED_PHOTOS = (26, 6), (17, 7), (3_500, 1_600)
+_HEAD_BATCH, _ADAPTER_BATCH, _CACHED_PHOTOS = (26, 6), (14, 10), (3_500, 1_600)
 _DROPPED_CHANNELS = 0.1
 # The adapters' learning rate, for a new reader and for one that has been trained before.
-_FIRST_RATE, _LATER_RATE = 1.2e-3, 6e-4
+_FIRST_RATE, _LATER_RATE = 1.2e-3, 5e-4
 Sets = tuple[list[Example], list[Example]]
 
 
 @dataclass(frozen=True)
 class ReaderRecipe:
-    """The length of each stage. A run that goes on from the reader in the file `start` skips the head's stage."""
+    """The length of each stage. A run that goes on from the reader in the file `start` skips the head's stage.
+
+    With `average`, the result is the mean of the weights before and after the adapters' stage, which keeps more of
+    what the reader knew.
+    """
 
     head_steps: int
     adapter_steps: int
     seed: int = 0
     bfloat16: bool = False
     start: Path | None = None
+    average: bool = False
 
     @property
     def precision(self) -> torch.dtype:
@@ -72,19 +78,27 @@ def train_reader(folders: Sequence[Path], run_directory: Path, recipe: ReaderRec
     if recipe.start is None:
         _train_head(network.head, (renders, frames), run_directory, recipe)
     frames = with_sections(network.as_reader(), frames, run_directory / "sections.json")
+    before = deepcopy(network.state_dict())
     _train_adapters(network, (renders, frames), run_directory, recipe)
+    if recipe.average:
+        network.load_state_dict(
+            {name: (value + before[name]) / 2 for name, value in network.state_dict().items()}
+        )
     return network
 
 
 def _read(folders: Sequence[Path]) -> Sets:
-    renders: list[Example] = []
-    frames: list[Example] = []
-    for example in (example for folder in folders for example in read_examples(folder, "train")):
+    """Return the renders and the real frames. A small folder of renders is repeated, to weigh as the largest does."""
+    sets = [read_examples(folder, "train") for folder in folders]
+    for example in chain.from_iterable(sets):
         if not example.truth:
             raise DataError(
                 f"{example.image} has only COQE's classes; the reader needs `ullage render` or `train-photos frames`"
             )
-        (renders if example.truth.owner else frames).append(example)
+    rendered = [[each for each in examples if each.truth and each.truth.owner] for examples in sets]
+    longest = max(map(len, rendered))
+    renders = [each for examples in rendered for each in islice(cycle(examples), longest)]
+    frames = [each for each in chain.from_iterable(sets) if each.truth and not each.truth.owner]
     if not renders:
         raise DataError(
             "the reader learns its geometry from renders: give a folder that `ullage render` wrote"
