@@ -34,6 +34,7 @@ def exact_appearance():
             section=section,
             outline_px=tuple(map(tuple, outline)),
             level=(level - 0.02, level, level + 0.02),
+            level_quartiles=(level - 0.01, level + 0.01),
             kinds={name: float(name == kind) + 1e-4 for name in kinds()},
             flags={"container": 1, "opaque": 0, "shows": 1, "covered": 0, "upright": 1, "empty": 0} | flags,
         )

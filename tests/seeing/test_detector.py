@@ -36,6 +36,15 @@ def test_a_part_of_an_object_repeats_it_and_a_cup_in_front_of_it_does_not():
     assert not Detection((250, 0, 450, 400), 0.3, {}).repeats(jug)
 
 
+def test_a_closer_look_parts_two_small_containers_that_were_taken_for_one(table, monkeypatch):
+    canvas = Image.new("RGB", (3_200, 2_400), "grey")
+    canvas.paste(Image.open(table[0]))
+    pair = [truth["box"] for truth in sorted(table[1], key=lambda truth: truth["box"][0])[:2]]
+    both = (*np.min(pair, axis=0)[:2], *np.max(pair, axis=0)[2:])
+    monkeypatch.setattr("ullage.seeing.finder.detect", lambda _: [Detection(both, 0.4, {})])
+    assert [len(found) for found in matched(look(canvas), pair)] == [1, 1]
+
+
 def test_a_tall_glass_of_a_dark_drink_is_one_container():
     truths = json.loads((SCENES / "2.json").read_text())
     scene = look(SCENES / "2.jpg")

@@ -216,7 +216,8 @@ def test_an_opaque_or_lying_container_gives_no_number(appearance, flags, reason)
 
 
 def test_a_level_that_could_be_anywhere_is_not_reported(appearance):
-    (glass,) = scene(dataclasses.replace(appearance(TUMBLER), level=(0.02, 0.5, 0.97))).containers
+    anywhere = dataclasses.replace(appearance(TUMBLER), level=(0.02, 0.5, 0.97), level_quartiles=(0.25, 0.75))
+    (glass,) = scene(anywhere).containers
     assert glass.fill is None
 
 

@@ -18,6 +18,7 @@ class Appearance:
         level: The 5th, 50th and 95th percentile of the surface's place along the section's axis.
         kinds: A probability for each kind of container.
         flags: A probability for each of `reader_head.FLAGS`.
+        level_quartiles: The 25th and 75th percentile of the surface's place.
     """
 
     box: Box
@@ -26,6 +27,7 @@ class Appearance:
     level: tuple[float, float, float]
     kinds: dict[str, float]
     flags: dict[str, float]
+    level_quartiles: tuple[float, float]
 
 
 def overlap(one: Box, other: Box) -> float:

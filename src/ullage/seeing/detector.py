@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -29,6 +29,8 @@ _FEWEST_PATCHES_ACROSS = 8
 _MOST_DETECTIONS = 100
 # A closer look takes a square of this many patches, whose side is this many times the longer side of the box.
 _CLOSE_PATCHES, _CONTEXT = 14, 1.7
+# A box that comes this near the edge of that square, as a share of its side, may be cut off.
+_EDGE_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,20 @@ class Detection:
         return share > 0.55 or (is_nested and (share > 0.3 or self.score < 0.7 * stronger.score))
 
 
+class CloserLook(NamedTuple):
+    """What the surroundings of one detection show when they are enlarged.
+
+    Attributes:
+        same: What is found in its place, if anything.
+        neighbours: The other objects.
+        whole: Those of the neighbours that the edge of the view does not cut.
+    """
+
+    same: Detection | None
+    neighbours: list[Detection]
+    whole: list[Detection]
+
+
 def detect(photo: Photo, model: Path = SHIPPED) -> list[Detection]:
     """Return the likely containers, best first. Their `names` are the probabilities of the kinds of container."""
     width, height = photo.size_px
@@ -67,15 +83,23 @@ def detect(photo: Photo, model: Path = SHIPPED) -> list[Detection]:
     return _detect_within(photo, (0, 0, width, height), size_px, model)
 
 
-def detect_closely(photo: Photo, found: Detection, model: Path = SHIPPED) -> Detection | None:
-    """Look again at the surroundings of one detection, enlarged, and return what is found in its place, if anything."""
+def detect_closely(photo: Photo, found: Detection, model: Path = SHIPPED) -> CloserLook:
+    """Look again at the surroundings of one detection, enlarged."""
     corners = np.reshape(found.box, (2, 2))
     middle, reach = corners.mean(axis=0), _CONTEXT * np.ptp(corners, axis=0).max() / 2
     x1, y1, x2, y2 = np.clip([middle - reach, middle + reach], 0, photo.size_px).ravel().tolist()
     side_px = _CLOSE_PATCHES * PATCH_PX
     again = _detect_within(photo, (x1, y1, x2, y2), (side_px, side_px), model)
     alike = [each for each in again if overlap(each.box, found.box) > 0.45]
-    return max(alike, key=lambda each: overlap(each.box, found.box), default=None)
+    same = max(alike, key=lambda each: overlap(each.box, found.box), default=None)
+    margin = _EDGE_SHARE * (x2 - x1)
+    inner = (x1 + margin, y1 + margin, x2 - margin, y2 - margin)
+    neighbours = [each for each in again if each is not same]
+    return CloserLook(same, neighbours, [each for each in neighbours if _lies_within(each.box, inner)])
+
+
+def _lies_within(box: Box, region: Box) -> bool:
+    return region[0] < box[0] and region[1] < box[1] and box[2] < region[2] and box[3] < region[3]
 
 
 def _detect_within(photo: Photo, region: Box, size_px: tuple[int, int], model: Path) -> list[Detection]:

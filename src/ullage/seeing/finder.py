@@ -5,6 +5,7 @@ from __future__ import annotations
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from ullage.seeing.appearance import Appearance, area, overlap
 from ullage.seeing.backbone import thread_count
@@ -12,49 +13,58 @@ from ullage.seeing.detector import Detection, detect, detect_closely, distinct
 from ullage.seeing.photo import Photo
 from ullage.seeing.reader import Reader
 
-# A detection that scores under the first gets a closer look, in which it has to reach the second.
-_SURE, _CONFIRMED = 0.8, 0.6
-# A box that takes this share of the photo would be shrunk by a closer look. It has only to reach the second score.
-_LARGE_SHARE, _LIKELY = 0.26, 0.5
+# A detection that scores under the first gets a closer look, and the mean of both scores has to reach the second.
+_SURE, _CONFIRMED = 0.8, 0.65
+# A score also tells how exact a box is, and no box is exact among so many neighbours of that score. So less will do.
+_CROWD_SIZE, _CROWD_SCORE, _CONFIRMED_IN_CROWD = 3, 0.5, 0.45
+# A box that takes this share of the photo would be shrunk by a closer look. It goes to the reader if it reaches
+# the second score.
+_LARGE_SHARE, _FAINT = 0.26, 0.35
 
 
 def find_containers(reader: Reader, photo: Photo) -> list[Appearance]:
     """Find and read the containers in a photo. The largest comes first."""
     with ThreadPoolExecutor(thread_count()) as pool:
-        detections = distinct(filter(None, pool.map(partial(_confirmed, photo), detect(photo))))
+        detections = distinct(chain.from_iterable(pool.map(partial(_confirmed, photo), detect(photo))))
     appearances = reader.read(photo, [found.box for found in detections])
     containers = [
         _with_kinds_of(found, appearance)
         for found, appearance in zip(detections, appearances, strict=True)
-        if appearance.flags["container"] > (0.1 if found.score >= _SURE else 0.5)
+        if appearance.flags["container"] > _least_probability(found)
     ]
     real = [each for each in containers if not any(_reflects(each, other) for other in containers)]
     return sorted(real, key=lambda appearance: -area(appearance.box))
 
 
-def _confirmed(photo: Photo, found: Detection) -> Detection | None:
+def _confirmed(photo: Photo, found: Detection) -> list[Detection]:
+    """Return what one detection proves to be: itself, nothing, or the small containers that it ran together."""
     if found.score >= _SURE:
-        return found
+        return [found]
     x1, y1, x2, y2 = found.box
     if max(x2 - x1, y2 - y1) > _LARGE_SHARE * max(photo.size_px):
-        return found if found.score >= _LIKELY else None
-    again = detect_closely(photo, found)
-    if again is None or again.score < _CONFIRMED:
-        return None
-    # In a crowd either look may take in part of a neighbour, so their boxes are averaged.
-    x1, y1, x2, y2 = (
-        round((first + second) / 2, 1) for first, second in zip(found.box, again.box, strict=True)
-    )
-    return replace(again, box=(x1, y1, x2, y2))
+        return [found] if found.score >= _FAINT else []
+    again, neighbours, whole = detect_closely(photo, found)
+    confirmed = [each for each in whole if each.score >= _SURE]
+    is_crowded = sum(each.score >= _CROWD_SCORE for each in neighbours) >= _CROWD_SIZE
+    least_score = _CONFIRMED_IN_CROWD if is_crowded else _CONFIRMED
+    if again and (score := (found.score + again.score) / 2) >= least_score:
+        confirmed.append(replace(again, score=score))
+    return confirmed
+
+
+def _least_probability(found: Detection) -> float:
+    """Return how sure the reader has to be of a container: the less sure the detector is, the surer."""
+    if found.score >= _SURE:
+        return 0.1
+    return 0.5 if found.score >= _CONFIRMED else 0.85
 
 
 def _reflects(lower: Appearance, upper: Appearance) -> bool:
     """Tell whether `lower` is the image of `upper` in a polished table: upside down, and hanging from its foot."""
     left, top, right, bottom = upper.box
     same_columns = overlap((left, 0, right, 1), (lower.box[0], 0, lower.box[2], 1)) > 0.6
-    return (
-        lower.flags["upright"] < 0.5 and same_columns and abs(lower.box[1] - bottom) < 0.25 * (bottom - top)
-    )
+    is_inverted = lower.flags["upright"] < 0.5 < upper.flags["upright"]
+    return is_inverted and same_columns and abs(lower.box[1] - bottom) < 0.25 * (bottom - top)
 
 
 def _with_kinds_of(found: Detection, appearance: Appearance) -> Appearance:

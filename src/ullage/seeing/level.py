@@ -11,8 +11,9 @@ from ullage.seeing.section import Section
 
 # How much of the height the rim's and the base's own errors add to each side of the level's range.
 _LEVEL_SLACK = 0.015
-# With a range wider than this, a fill is little nearer the truth than "half full" is.
-_WIDEST_FILL_RANGE = 0.6
+# With quartiles farther apart than this, a fill is little nearer the truth than "half full" is. The 90 % range would
+# not do as the test: one faint rival to a plain level stretches it across the whole container.
+_WIDEST_FILL_QUARTILES = 0.3
 # Where the reader is unsure, as behind a sleeve, it is less right than it says. Each side of a range grows by this
 # share of its width beyond that of a sharp one, which brings the val frames' ranges to nine in ten.
 _WIDENING, _SHARP_RANGE = 0.25, 0.12
@@ -59,8 +60,9 @@ def seen_level(appearance: Appearance) -> SeenLevel | str:
     if appearance.flags["empty"] > 0.5 and along < 0.1:
         low = along = 0.0
     low, high = max(low - _LEVEL_SLACK, 0), min(high + _LEVEL_SLACK, 1)
-    least, _, most = _level(section, low, along, high).fills(stretched_to_fit(section.profile()))
-    if most - least > _WIDEST_FILL_RANGE:
+    lower, upper = appearance.level_quartiles
+    least, _, most = _level(section, lower, along, upper).fills(stretched_to_fit(section.profile()))
+    if most - least > _WIDEST_FILL_QUARTILES:
         return "no level stands out"
     widening = _WIDENING * max(high - low - _SHARP_RANGE, 0)
     return _level(section, max(low - widening, 0), along, min(high + widening, 1))

@@ -6,8 +6,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import product
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +24,10 @@ from ullage.seeing.window import GRID, Window
 
 # The mirrored view lies this many rows of the grid lower, which is half a patch.
 _LOWER_ROWS = 2
+# One view is enough where its flags are this sure, and the level's range is this narrow a share of the height.
+_SURE, _NARROW_RANGE = 0.9, 0.12
+# On the real val frames, though not on renders, the network puts the level too high by this share of the height.
+_LEVEL_BIAS = 0.01
 _COLUMNS, _ROWS = (np.arange(count) + 0.5 for count in GRID)
 
 
@@ -50,31 +53,36 @@ class Reader:
 
     def read(self, photo: Photo, boxes: Sequence[Box]) -> list[Appearance]:
         """Return what each box shows."""
-        return [placed(each, photo.size_px[1], photo.focal_px) for each in self.read_crops(photo, boxes)]
+        return [
+            _lowered(placed(each, photo.size_px[1], photo.focal_px)) for each in self.read_crops(photo, boxes)
+        ]
 
-    def read_crops(self, photo: Photo, boxes: Sequence[Box]) -> list[Appearance]:
+    def read_crops(self, photo: Photo, boxes: Sequence[Box], *, twice: bool = False) -> list[Appearance]:
         """Return what each box shows, as if the camera were aimed at it.
 
-        Each is read twice, and the two views are averaged. The second view is mirrored, and half a patch lower.
-        A false level seldom survives that, so it widens the range.
+        If one view of a box leaves any doubt, or with `twice`, it is averaged with a second view. That is mirrored,
+        and half a patch lower. A false level seldom survives it, so it widens the range.
         """
-        windows = [Window.around(box) for box in boxes]
         with ThreadPoolExecutor(thread_count()) as pool:
-            views = list(pool.map(lambda job: self._view(photo, *job), product(windows, (False, True))))
-        both = (
-            Outputs(*map(np.concatenate, zip(*pair, strict=True)))
-            for pair in zip(views[::2], views[1::2], strict=True)
-        )
-        return list(map(decode, both, boxes, windows))
+            return list(pool.map(partial(self._read_crop, photo, twice=twice), boxes))
 
     def glance(self, photo: Photo, box: Box, *, mirrored: bool = False) -> Glance:
-        """Read one box in just one of the two views, which takes half the time. It suits a video's frames."""
+        """Read one box in just one of the two views, however unsure that is. It suits a video's frames."""
         window = Window.around(box)
         view = self._view(photo, window, mirrored)
         appearance = placed(decode(view, box, window), photo.size_px[1], photo.focal_px)
         return Glance(
             appearance, window.y + _ROWS * window.cell_px[1], _softmax(view.rows[0, ROWS.index("level")])
         )
+
+    def _read_crop(self, photo: Photo, box: Box, *, twice: bool) -> Appearance:
+        window = Window.around(box)
+        first = self._view(photo, window, mirrored=False)
+        appearance = decode(first, box, window)
+        if not twice and _is_clear(appearance):
+            return appearance
+        second = self._view(photo, window, mirrored=True)
+        return decode(Outputs(*map(np.concatenate, zip(first, second, strict=True))), box, window)
 
     def _view(self, photo: Photo, window: Window, mirrored: bool) -> Outputs[Floats32]:
         """Run the network on one view, and return its outputs on the grid of `window`."""
@@ -131,8 +139,8 @@ def decode(views: Outputs[Floats32], box: Box, window: Window) -> Appearance:
         stretch=float(np.exp(log_stretch)),
         roundness=(below, above),
     )
-    level_rows = _percentiles(level_probabilities, np.array([0.95, 0.5, 0.05]))
-    low, middle, high = np.clip((base_row - level_rows) / (base_row - rim_row), 0, 1).tolist()
+    level_rows = _percentiles(level_probabilities, np.array([0.95, 0.75, 0.5, 0.25, 0.05]))
+    low, lower, middle, upper, high = np.clip((base_row - level_rows) / (base_row - rim_row), 0, 1).tolist()
     flags = dict(zip(FLAGS, _sigmoid(views.flags.mean(0)).tolist(), strict=True))
     probabilities = dict(zip(kinds(), _softmax(views.kinds).mean(0).tolist(), strict=True))
     # The network names a kind by its shape, and an opaque thing in the shape of a glass is a cup.
@@ -145,7 +153,22 @@ def decode(views: Outputs[Floats32], box: Box, window: Window) -> Appearance:
         level=(low, middle, high),
         kinds=probabilities,
         flags=flags,
+        level_quartiles=(lower, upper),
     )
+
+
+def _lowered(appearance: Appearance) -> Appearance:
+    """Take the network's bias off the level. The top of its range stays, so that a brimful glass lies within it."""
+    low, middle, high = appearance.level
+    return replace(appearance, level=(max(low - _LEVEL_BIAS, 0), max(middle - _LEVEL_BIAS, 0), high))
+
+
+def _is_clear(appearance: Appearance) -> bool:
+    """Tell whether it is plainly an upright container, and either hides its content or shows a sharp level."""
+    flags, (low, _, high) = appearance.flags, appearance.level
+    is_hidden = flags["shows"] < 1 - _SURE
+    is_sharp = flags["shows"] > _SURE and high - low < _NARROW_RANGE
+    return min(flags["container"], flags["upright"]) > _SURE and (is_hidden or is_sharp)
 
 
 # SciPy has these two, but importing it would take a fifth of the time that a cold start may.
