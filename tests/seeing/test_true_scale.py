@@ -104,10 +104,11 @@ def test_a_wall_that_contradicts_the_shape_that_was_read_leaves_a_wide_range(exa
     assert seen.capacity_range_ml[1] > 2.5 * seen.capacity_range_ml[0]
 
 
-@pytest.mark.parametrize("milk_mm", [110, 124])
-def test_the_surface_of_milk_in_a_clear_glass_is_not_taken_for_its_rim(glass, milk_mm):
+@pytest.mark.parametrize(("milk_mm", "is_sure"), [(110, True), (124, False)])
+def test_the_surface_of_milk_in_a_clear_glass_is_not_taken_for_its_rim(glass, milk_mm, is_sure):
     (seen,) = measured([glass], with_solid(depth_of_plane(), [(44, 0), (52, milk_mm), (0, milk_mm)]))
-    assert_true_to_scale(seen, "depth")
+    assert seen.capacity_ml == pytest.approx(GLASS.capacity_ml, rel=0.05)
+    assert seen.true_scale == is_sure
 
 
 def test_the_pose_is_the_rims_centre_and_the_axis_in_the_cameras_frame(exact_appearance):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ullage.errors import PhotoError
 from ullage.seeing.depth_image import DepthImage
@@ -27,8 +27,6 @@ _BIAS, _TILT_SPREAD = 0.01, 0.01
 # The shares of a container's pixels that have to agree: to refine the table's scale, to stand alone,
 # and to do so when the container is clear.
 _SOME_SUPPORT, _GOOD_SUPPORT, _FULL_SUPPORT = 0.2, 0.35, 0.75
-# Where the wall contradicts the shape that was read, the distance is still the best guess, but has this spread.
-_MISFIT_SPREAD = 0.125
 
 _NO_DEPTH = "the depth image shows neither its wall nor a table at its foot"
 _HIDDEN_FOOT = "its foot is hidden or raised, and the depth image does not show its whole wall"
@@ -118,8 +116,8 @@ def _measure(cloud: PointCloud, solid: Solid) -> DepthMeasurement:
     )
     if isinstance(fit, WallFit):
         return _measured(fit.solid, Estimate(math.log(fit.scale), scale.spread), on_table=True)
-    if is_opaque or (fit is Misfit.CONTRADICTED and support > _GOOD_SUPPORT):
-        return DepthMeasurement(solid, Estimate(scale.log, _MISFIT_SPREAD), False, _MISFIT)
+    if is_opaque or fit is Misfit.CONTRADICTED:
+        return DepthMeasurement(replace(solid, contradicted=True), scale, False, _MISFIT)
     # Part of a clear wall may be its label, its content or another thing, so only the table is left.
     if by_table and not foot_is_hidden:
         return _measured(solid, by_table, on_table=True)

@@ -21,7 +21,7 @@ _MEASURED_SPREAD = 0.012
 _HEIGHT_SPREAD, _WIDTH_SPREAD, _TAPER_SPREAD, _BULGE_SPREAD = 0.04, 0.028, 0.05, 0.035
 # Its further error in the height, from straight above, for a container as wide as it is high.
 _STEEP_SPREAD = 0.2
-# The reader's errors are this many times as large for a container that it knows only by its kind.
+# The reader's errors are this many times as large for a container that it knows only by its kind, or has misread.
 _UNREADABLE_FACTOR = 5
 # Sizes are refused if they need a proportion to be this many standard deviations from what the photo shows.
 _MOST_SURPRISE = 9
@@ -166,7 +166,7 @@ def _check(solid: Solid, size: Size, value: float) -> None:
 def _error_spreads(solid: Solid) -> Floats:
     """The standard deviations of the parameters of `_dimensions` that follow the scale."""
     shape_spreads = np.array([_HEIGHT_SPREAD, _WIDTH_SPREAD, _TAPER_SPREAD, _BULGE_SPREAD])
-    if solid.readable:
+    if solid.readable and not solid.contradicted:
         # From steeply above, the height is foreshortened and the base hidden. That costs a squat container most.
         steepness = max(solid.appearance.section.roundness) ** 3
         squatness = math.sqrt(2 * solid.radius / solid.height)

@@ -132,6 +132,9 @@ class _Neighbourhood:
         scale_spread = float((shifts + scale_reaches).max() - (shifts - scale_reaches).min()) / WIDTH_OF_90
         reaches = Z_90 * np.array([fit.capacity_spread for fit in fits])
         factors = math.exp((3 * shifts - reaches).min()), math.exp((3 * shifts + reaches).max())
+        if own.solid.contradicted:
+            # Its distance may be known, but its lengths are no surer than its shape.
+            scale_spread = max(scale_spread, best.capacity_spread / 3)
         table = self._table if own.on_table else None
         return Sizing(
             best, factors, source, SceneScale(Estimate(best.scale.log, scale_spread), table, own.solid.foot)

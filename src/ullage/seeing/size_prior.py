@@ -31,7 +31,7 @@ _LOG_HEIGHTS = np.linspace(math.log(10), math.log(1_000), 400)
 
 # The log of a drinking vessel's usual capacity in millilitres is the sum of its `trend_terms` times these. So slender
 # ones and mugs hold more, and flared ones less. benchmarks/size_prior.py fits them to real cups and glasses.
-CUP_TREND = (5.8, 0.84, -0.6, 0.39)
+CUP_TREND = (5.79, 0.85, -0.57, 0.41)
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ class Solid:
         wall: The wall's thickness, as a share of the inner height.
         floor: The height of the inner base above the table, as a share of the inner height.
         lip: The rim's thickness, as a multiple of the wall's. A rolled or flared rim is thicker.
+        contradicted: Whether a depth image shows another wall than the one that was read.
     """
 
     appearance: Appearance
@@ -50,6 +51,7 @@ class Solid:
     wall: Estimate
     floor: Estimate
     lip: float = 1.0
+    contradicted: bool = False
 
     @classmethod
     def of(cls, appearance: Appearance, intrinsics: Intrinsics, table: Table | None = None) -> Solid:

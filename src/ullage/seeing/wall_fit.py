@@ -25,7 +25,7 @@ _RIM_PERCENTILE = 60
 # The points in this top share of the height show how wide the rim is.
 _RIM_BAND = 0.12
 # The depth shows the rim if it reaches to within this share of the container's height in the photo.
-# A wall that looks clear has to come nearer, since the depth may be that of its content.
+# A wall that looks clear has to come nearer. Else it may be misread, or the depth may be that of milk in it.
 _RIM_REACH, _CLEAR_RIM_REACH = 0.12, 0.04
 _LID_MM = 3
 # How far a point lies from a well-fitted wall, as a share of the depth.
@@ -94,12 +94,13 @@ def fitted_to_wall(
     # A lid's knob is higher than the rim, and lies in every sector.
     near_rim &= distances_mm > 0.6 * wall.rim_radius_mm
     tops_mm = _largest_by_sector(heights_mm[near_rim], places_mm[near_rim] - wall.centre_mm)
-    if (
-        near.sum() < _LEAST_POINTS
-        or len(tops_mm) < _LEAST_SECTORS
-        or not _reaches_rim(solid, points_mm[near_rim])
-    ):
+    if near.sum() < _LEAST_POINTS or len(tops_mm) < _LEAST_SECTORS:
         return Misfit.UNSEEN
+    shortfall = _shortfall(solid, points_mm[near_rim])
+    if shortfall > _RIM_REACH:
+        return Misfit.UNSEEN
+    if shortfall > _CLEAR_RIM_REACH and solid.appearance.flags["opaque"] <= 0.5:
+        return Misfit.CONTRADICTED
     lid_mm = _LID_MM if solid.appearance.flags["covered"] > 0.5 else 0
     height_mm = float(np.percentile(tops_mm, _RIM_PERCENTILE)) - lid_mm
     most_ratio = 1 + most_misread(solid)
@@ -147,14 +148,13 @@ def _largest_by_sector(values: Floats, offsets_mm: Floats) -> Floats:
     return largest[np.isfinite(largest)]
 
 
-def _reaches_rim(solid: Solid, points_mm: Floats) -> bool:
-    """Whether (n, 3) points appear as high up as the rim's far edge does. Milk in a clear glass stops short."""
+def _shortfall(solid: Solid, points_mm: Floats) -> float:
+    """How far below the rim's far edge the highest of (n, 3) points appears, as a share of the height in the photo."""
     away = level_axes(solid.base, solid.table.up)[1]
     far_edge = solid.rim + solid.radii(np.array([solid.height])) * away
     elevations = np.arcsin(points_mm @ solid.table.up / np.linalg.norm(points_mm, axis=1))
     top, bottom = (math.asin(unit(point) @ solid.table.up) for point in (far_edge, solid.base))
-    reach = _RIM_REACH if solid.appearance.flags["opaque"] > 0.5 else _CLEAR_RIM_REACH
-    return bool(elevations.max() > top - reach * (top - bottom))
+    return float(top - elevations.max()) / (top - bottom)
 
 
 def _fitted(
