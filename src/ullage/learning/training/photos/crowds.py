@@ -6,6 +6,7 @@ The renderer keeps each container in plain view, and a laid table or a shelf doe
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageEnhance
 from scipy import ndimage
 
@@ -33,11 +34,11 @@ def crowd(rng: np.random.Generator, sources: Sources, size_px: tuple[int, int]) 
     """Return a picture of `size_px` with groups of things pasted on it, and its boxes as `BoxedPhoto` has them."""
     image, boxes = _background(rng, sources, size_px)
     owners = Image.new("L", size_px)
-    pasted: list[tuple[float | None, float]] = []
+    pasted: list[tuple[float | None, int]] = []
     for _ in range(rng.integers(0 if len(boxes) else 1, 2 + max(size_px) // 150)):
         for (thing, kind), corner in _group(rng, sources, size_px):
             solid = thing.getchannel("A").point([0] * 128 + [255] * 128)
-            pasted.append((kind, np.count_nonzero(solid)))
+            pasted.append((kind, int(np.count_nonzero(np.asarray(solid)))))
             image.paste(thing, corner, thing)
             owners.paste(len(pasted), corner, solid)
     return finished(rng, relit(rng, image), _shown_boxes(boxes, np.asarray(owners), pasted))
@@ -91,7 +92,7 @@ def _dish(rng: np.random.Generator, sources: Sources) -> Thing:
             break
     bowl, kind = rendered_container(rng, render, int(bowls[0]) if len(bowls) else 0)
     # A bowl is widest at the middle of its mouth. Stretching the mouth shows it from higher up than any render does.
-    widths = np.count_nonzero(bowl.getchannel("A"), axis=1)
+    widths = np.count_nonzero(np.asarray(bowl.getchannel("A")), axis=1)
     mouth_px = int(np.clip(2 * np.argmax(widths >= 0.98 * widths.max()) + 4, 4, bowl.height - 1))
     width = 200
     mouth_height = int(width * rng.uniform(0.25, 1))
@@ -129,7 +130,9 @@ def _posed(rng: np.random.Generator, thing: Image.Image, longer_px: float) -> Im
     return thing
 
 
-def _shown_boxes(beneath: Floats, owners: np.ndarray, pasted: list[tuple[float | None, float]]) -> Floats:
+def _shown_boxes(
+    beneath: Floats, owners: NDArray[np.uint8], pasted: list[tuple[float | None, int]]
+) -> Floats:
     """Return the background's boxes, and one around what shows of each pasted container.
 
     Args:
@@ -137,7 +140,7 @@ def _shown_boxes(beneath: Floats, owners: np.ndarray, pasted: list[tuple[float |
         owners: For each pixel, 1 + the index in `pasted` of the thing on top, or 0.
         pasted: The kind of each thing, and its whole area in pixels.
     """
-    boxes = [np.zeros((0, 5))]
+    boxes: list[Floats] = [np.zeros((0, 5))]
     for box in beneath:
         x1, y1, x2, y2 = box[:4].astype(int)
         shown_share = np.mean(owners[y1 : y2 + 1, x1 : x2 + 1] == 0)
