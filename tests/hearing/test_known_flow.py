@@ -148,3 +148,15 @@ def test_a_level_that_was_heard_for_a_moment_is_not_carried_for_long():
         tracker.update(2.0 * (step + 1), 30.0, heard, estimate)
         levels.append(tracker.level)
     assert (levels[:3], levels[-2:]) == ([Level.LIVE] * 3, [Level.VAGUE] * 2)
+
+
+@pytest.mark.parametrize(("heard_rise", "is_widened"), [(10, False), (4, True)])
+def test_a_heard_level_that_lags_the_flow_widens_its_range_towards_the_brim(heard_rise, is_widened):
+    """40 mL/s raises the level by 10 mm/s in a cylinder of 4 mL to the millimetre."""
+    tracker, estimate = FlowTracker(None), np.zeros((6, 3), np.float32)
+    estimate[1], estimate[2] = heard_rise, math.sqrt(16_000 / math.pi)
+    for time_s in np.arange(1, 32) * 0.064:
+        estimate[0] = 80 - heard_rise * time_s + np.array([-5, 0, 5])
+        tracker.update(40 * time_s, 40, Level.LIVE, estimate.copy())
+    widened_mm = estimate[0, 0] - tracker.estimate[0, 0]
+    assert widened_mm > 6 if is_widened else widened_mm < 1

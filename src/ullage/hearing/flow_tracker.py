@@ -21,6 +21,8 @@ _TOO_SLOW_S = 1.5
 _TOO_SLOW_SHARE = 1 / 3
 # A level that was heard only for a moment may be wrong, so none is carried for much longer than it was heard.
 _CARRIED_PER_HEARD = 3
+# The share of a shortfall in the rise that is still counted a step later. It fades in about two seconds.
+_OVERDUE_KEPT = 0.97
 
 
 class FlowTracker:
@@ -52,6 +54,7 @@ class FlowTracker:
         self._no_level_s = 0.0
         self._too_slow_s = 0.0
         self._risen_mm = 0.0
+        self._overdue_mm = 0.0
         self._section = CrossSection()
 
     @property
@@ -80,7 +83,12 @@ class FlowTracker:
         if self._no_level_s > _CARRIED_PER_HEARD * self._heard_s:
             self._carried = None
         if self._carried is not None:
+            before_mm = float(self._carried[AIR_COLUMN, 1])
             self._carried = self._moved(self._carried, added_ml, heard)
+            if heard is not None:
+                self._count_overdue(
+                    added_ml / self._widest_ml_per_mm(heard), before_mm - self._carried[AIR_COLUMN, 1]
+                )
             if level is Level.VAGUE and estimate is not None:
                 admit_fuller(self._carried, estimate)
         elif heard is not None:
@@ -105,6 +113,13 @@ class FlowTracker:
         heard_ml_per_s = heard[RISE, 1] * self._widest_ml_per_mm(heard)
         too_slow = heard_ml_per_s < _TOO_SLOW_SHARE * flow_ml_per_s
         self._too_slow_s = self._too_slow_s + STEP_S if too_slow else 0.0
+
+    def _count_overdue(self, least_mm: float, risen_mm: float) -> None:
+        """Add up how much less the level has lately risen than the flow must raise it where the container is widest.
+
+        A level that stalls so is being masked, and the container may be that much fuller than it sounds.
+        """
+        self._overdue_mm = max(_OVERDUE_KEPT * self._overdue_mm + least_mm - float(risen_mm), 0.0)
 
     def _widest_ml_per_mm(self, heard: Floats32) -> float:
         if self._measured is not None:
@@ -141,6 +156,7 @@ class FlowTracker:
 
     def _with_flow(self, carried: Floats32, flow_ml_per_s: float) -> Floats32:
         estimate = carried.copy()
+        estimate[AIR_COLUMN, 0] = max(estimate[AIR_COLUMN, 0] - self._overdue_mm, 0)
         rise_mm_per_s = flow_ml_per_s * self._mm_per_ml_at(float(carried[AIR_COLUMN, 1]))
         estimate[RISE] = rise_mm_per_s * _SPREAD
         estimate[RISEN] = self._risen_mm * _SPREAD
