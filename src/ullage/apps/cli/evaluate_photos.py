@@ -80,6 +80,10 @@ def _scored(folder: Path, methods: list[PhotoMethod], args: argparse.Namespace) 
     from ullage.learning.evaluation.photos.scene_sets import score_scenes
 
     if not (folder / "manifest.csv").exists():
+        if not (folder / f"{args.split}.json").exists():
+            raise DataError(
+                f"{folder} has neither a manifest.csv, nor the {args.split}.json of COQE's layout"
+            )
         return score_scenes(folder, args.split, methods)
     figures = score_photos(folder, methods)
     return figures + score_scale_in_depth(folder, args.model) if has_depth(folder) else figures
