@@ -9,7 +9,7 @@ from typing import Literal
 from ullage.learning.datasets.labelled_pours import folds, most_filmed
 from ullage.learning.datasets.sound_of_water import Clip
 
-# What the shipped listener's training takes, as docs/training.md gives it.
+# A little more than the shipped listener's training takes.
 LISTENER_MINUTES = 70.0
 # No version learns from this fold's containers. They choose its learning rate and its checkpoint.
 VALIDATION_FOLD = 2

@@ -27,7 +27,7 @@ from ullage.learning.progress import progress
 from ullage.learning.run_settings import fingerprint
 
 # What our own reader and detector take to train, as docs/photo-training.md gives it. Six networks share it.
-DUE_MINUTES = 160 / 6
+DUE_MINUTES = 170 / 6
 _MOST_VALIDATED = 400
 
 
