@@ -105,6 +105,7 @@ class Replay(NamedTuple):
     left_mm: float
     timer_left_mm: float
     had_room: bool
+    is_measured: bool
 
 
 def true_levels(trial: Trial) -> tuple[Floats, Floats]:
@@ -166,7 +167,9 @@ def filmed_pour(noises: Noises, model: Path | None, source: Source) -> dict[str,
         left_mm, timer_left_mm, early_mm = np.interp(
             [*told_s, trial.start_s + ROOM_TO_REACT_S], *true_levels(trial)
         )
-        replays[name] = Replay(said, target_mm, left_mm, timer_left_mm, early_mm > target_mm)
+        replays[name] = Replay(
+            said, target_mm, left_mm, timer_left_mm, early_mm > target_mm, source.is_measured
+        )
     return replays
 
 
@@ -176,10 +179,11 @@ def landing_row(name: str, replays: Sequence[Replay]) -> list[Any]:
     timer_errors_mm = np.array([abs(max(one.timer_left_mm, 0) - one.target_mm) for one in replays])
     return [
         name,
-        len(replays),
+        f"{len(replays)} ({sum(one.is_measured for one in replays)} measured)",
         percent(np.mean(says_target & (errors_mm <= ON_TARGET_MM))),
         percent(np.mean(timer_errors_mm <= ON_TARGET_MM)),
         sum(one.left_mm <= LATE_MM for one in replays),
+        sum(one.left_mm <= LATE_MM and one.is_measured for one in replays),
         sum(one.timer_left_mm <= LATE_MM for one in replays),
         float(np.median(errors_mm)),
         tally(one.said.reason for one in replays),
@@ -221,7 +225,17 @@ def filmed(data: DataFolder, model: Path | None) -> Iterator[Table]:
                 ", bottles and bowls" if not is_cup else "" if replay.had_room else ", no room to react"
             ].append(replay)
         rows += [landing_row(name + kind, replays) for kind, replays in by_kind.items() if replays]
-    columns = ["Pour", "Count", "On target", "Timer", "Late", "Timer", "Median error, mm", "What it said"]
+    columns = [
+        "Pour",
+        "Count",
+        "On target",
+        "Timer",
+        "Late",
+        "By a measured level",
+        "Timer",
+        "Median error, mm",
+        "What it said",
+    ]
     yield Table("Real pours", columns, rows)
     columns = ["Pours", "With the word", "Median, s", "10 %", "90 %", "Over 3 s", "Withdrawn"]
     rows = [nearly_row([result["From empty"] for result in results])]

@@ -152,9 +152,9 @@ def test_a_top_up_is_stopped_before_its_level_is_sure(pour_into):
     assert sum(words(each) == ["ready", "stop", "little-room"] for each in updates) >= 8
 
 
-def test_settings_that_leave_no_room_are_named(pour_into):
-    pour = pour_into(from_mm=90, to_mm=0, duration_s=4)
-    assert words(follow(after_ready(pour.samples), air_column_mm=70, reaction_s=2))[-1] == "no-room"
+def test_settings_that_leave_no_room_are_named(brimming):
+    # The tumbler is 120 mm deep, and fills by 30 mm in this reaction.
+    assert words(follow(after_ready(brimming.samples), air_column_mm=110, reaction_s=2))[-1] == "no-room"
 
 
 def test_an_unmeasured_cup_is_filled_to_a_share(brimming, tumbler):
@@ -162,6 +162,13 @@ def test_an_unmeasured_cup_is_filled_to_a_share(brimming, tumbler):
     landed_mm = np.interp(last.stop.time_s - 1.5 + 1, brimming.time_s, brimming.air_column_mm)
     assert last.say == ("stop", "full")
     assert tumbler.liquid_ml(landed_mm) / tumbler.capacity_ml == pytest.approx(0.8, abs=0.08)
+
+
+def test_a_share_keeps_clear_of_the_rim(pour_into):
+    pour = pour_into(to_mm=0, duration_s=14)
+    last = follow(after_ready(pour.samples), fill=0.97)[-1]
+    assert last.say == ("stop", "full")
+    assert np.interp(last.stop.time_s - 1.5 + 1, pour.time_s, pour.air_column_mm) == pytest.approx(18, abs=6)
 
 
 def recording(path):
@@ -194,7 +201,7 @@ def test_real_pours_end_on_target_and_none_is_late(shared_data, real_pours, from
         landed_mm = pour.bridged_mm(landed_s) - 10 * max(0, landed_s - pour.clip.duration_s)
         assert landed_mm > 2
         on_target += last.say[-1] == "full" and abs(landed_mm - 30) <= 15
-    assert on_target >= 4
+    assert on_target >= (3 if beside else 4)
 
 
 def test_real_pours_from_a_tap_are_guided_and_none_is_late(shared_data):

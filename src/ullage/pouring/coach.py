@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,9 +19,12 @@ from ullage.pouring.guidance import Guidance, Phase
 from ullage.pouring.loudness import Loudness
 from ullage.pouring.stop_rule import Reason, State, Stop, StopRule
 from ullage.pouring.stop_target import Gap
-from ullage.reading import Reading
+from ullage.reading import Range, Reading
 
 DEFAULT_AIR_COLUMN_MM = 30.0
+
+# A share of a short or tapered cup lies nearer its rim than the level is heard and a person stops.
+_LEAST_AIR_FOR_A_SHARE_MM = 18.0
 
 # "Ready" is over within this many steps. A new listener then takes over, which has never heard the word.
 _READY_STEPS = 10
@@ -28,12 +32,17 @@ _READY_STEPS = 10
 _WORD_S = 0.8
 # A noise may last this long before it has shown room in a cup.
 _NO_CUP_S = 2.0
-# Room is measured in seconds of a kettle's usual rise in a mug, beyond the person's reaction. The likeliest level
-# must leave the first of these, until the fullest level in its range has once left the second.
+# Room is measured in seconds of a kettle's usual rise in a mug, beyond the person's reaction.
 _USUAL_RISE_MM_PER_S = 10.0
-_GUESSED_ROOM_S, _SHOWN_ROOM_S = 2.0, 1.0
+# The sound has shown room once the fullest level in its range has left this much.
+_SHOWN_ROOM_S = 1.0
+# Until then the likeliest level must leave this much. Less will do while a pour is only likely, since the first
+# splash on a dry bottom can sound like a full cup.
+_HEARD_ROOM_S, _GUESSED_ROOM_S = 2.5, 1.6
 # A stop this soon after the first level tells of how the cup began, and not of the pour.
 _AT_ONCE_S = 1.0
+# A stop for the brim leaves the cup full enough if the level will settle this near the target.
+_FULL_ENOUGH_MM = 10.0
 # How long the page may wait for the next update: close to a stop, before there is a level, and with room to spare.
 _LEAST_PATIENCE_S, _BLIND_PATIENCE_S, _MOST_PATIENCE_S = 0.28, 0.55, 1.0
 
@@ -95,6 +104,7 @@ class Coach:
         sample_rate: The rate of the sound, in hertz.
         air_column_mm: The air column to aim for. It is 30 mm if no target is given.
         fill: The share of the cup to fill, from 0 to 1. With no `container`, the cup is taken to start empty.
+            It never aims closer than 18 mm to the rim.
         reaction_s: The time from the word "stop" to the end of the flow.
         wait_s: A pour must be heard within this time.
         container: The container, if it is known.
@@ -120,8 +130,11 @@ class Coach:
         if air_column_mm is None and fill is None:
             air_column_mm = DEFAULT_AIR_COLUMN_MM
         starts_empty = fill is not None and container is None
-        self._rule = StopRule(air_column_mm=air_column_mm, fill=fill, lead_s=reaction_s, wait_s=wait_s)
+        new_rule = partial(StopRule, lead_s=reaction_s, wait_s=wait_s)
+        self._rules = [new_rule(air_column_mm=air_column_mm, fill=fill)]
         self._rule.check(container, starts_empty=starts_empty)
+        if fill is not None:
+            self._rules.append(new_rule(air_column_mm=_LEAST_AIR_FOR_A_SHARE_MM))
         self._new_listener = partial(
             Listener, sample_rate, container=container, starts_empty=starts_empty, model=model
         )
@@ -142,9 +155,18 @@ class Coach:
             reading = self._hear(piece, dropped)
             if self._samples == step_end:
                 yield self._step(reading)
-            elif reading.fault and (stop := self._rule.update(reading)):
+            elif reading.fault and (stop := self._judge(reading)):
                 yield self._finish(stop, self._explain(stop, reading), reading, [])
             dropped = False
+
+    @property
+    def _rule(self) -> StopRule:
+        """The rule whose stop is nearest."""
+        return min(self._rules, key=lambda rule: math.inf if rule.time_left_s is None else rule.time_left_s)
+
+    def _judge(self, reading: Reading) -> Stop | None:
+        stops = [rule.update(reading) for rule in self._rules]
+        return next(filter(None, stops), None)
 
     def _hear(self, piece: Floats32, dropped: bool) -> Reading:
         """Give the listener's reading, less what the page's own voice may have done to it."""
@@ -165,7 +187,7 @@ class Coach:
         row = np.rint(power_db).astype(int).tolist()
         if row:
             self._loudness.feed(power_db)
-        if stop := self._rule.update(reading):
+        if stop := self._judge(reading):
             return self._finish(stop, self._explain(stop, reading), reading, row)
         if sound := self._own_stop(reading):
             reason, message = _OWN_STOPS[sound]
@@ -190,12 +212,12 @@ class Coach:
         if self._has_shown_room:
             return "muted" if self._loudness.is_dead else None
         if guess := _guess_mm(reading):
-            fullest_mm, likeliest_mm = guess
+            likeliest_mm, (fullest_mm, _) = guess
             if fullest_mm > self._rise_mm(_SHOWN_ROOM_S):
                 # A sound that is only likely to be a pour may be a voice, and vouches for nothing after it.
                 self._has_shown_room = reading.pouring
                 return None
-            if likeliest_mm < self._rise_mm(_GUESSED_ROOM_S):
+            if likeliest_mm < self._rise_mm(_HEARD_ROOM_S if reading.pouring else _GUESSED_ROOM_S):
                 return "little-room"
         return "no-cup" if self._rule.time_left_s is None and self._loudness.loud_s >= _NO_CUP_S else None
 
@@ -240,18 +262,26 @@ class Coach:
             return "no-pour" if stop.air_column_mm is None else "pour-ended"
         if stop.reason == "unsure":
             return "no-cup" if stop.air_column_mm is None else "unsure"
-        if stop.reason in ("past", "brim") and stop.time_s - self._guidance.since_s < _AT_ONCE_S:
-            gap = self._gap(reading)
-            is_due = gap is not None and gap.left_s <= self._reaction_s
-            has_room = (reading.air_column_mm or 0.0) > self._rise_mm(_SHOWN_ROOM_S)
-            return "no-room" if is_due and has_room else "little-room"
+        if stop.reason in ("past", "brim"):
+            return self._explain_level(stop, reading)
         return "full" if stop.reason == "target" else stop.reason
 
+    def _explain_level(self, stop: Stop, reading: Reading) -> str:
+        """Name a stop for the brim or beyond the target by where the level is, and by when it was first heard."""
+        gap = self._gap(reading)
+        is_at_once = stop.time_s - self._guidance.since_s < _AT_ONCE_S
+        if gap is None or (is_at_once and (reading.air_column_mm or 0.0) <= self._rise_mm(_SHOWN_ROOM_S)):
+            return "little-room" if is_at_once else stop.reason
+        short_mm = gap.left_mm - (reading.rise_mm_per_s or 0.0) * self._reaction_s
+        if stop.reason == "brim" and gap.left_mm > 0 and abs(short_mm) <= _FULL_ENOUGH_MM:
+            return "full"
+        return "no-room" if is_at_once and short_mm <= 0 else stop.reason
 
-def _guess_mm(reading: Reading) -> tuple[float, float] | None:
-    """Give the fullest and the likeliest air column of a pour that is heard or likely, however vague they are."""
+
+def _guess_mm(reading: Reading) -> tuple[float, Range] | None:
+    """Give the likeliest air column of a pour that is heard or likely, and its range, however vague they are."""
     if reading.vague_range_mm and reading.vague_air_column_mm is not None:
-        return reading.vague_range_mm[0], reading.vague_air_column_mm
+        return reading.vague_air_column_mm, reading.vague_range_mm
     if reading.pouring and reading.air_column_range_mm and reading.air_column_mm is not None:
-        return reading.air_column_range_mm[0], reading.air_column_mm
+        return reading.air_column_mm, reading.air_column_range_mm
     return None

@@ -9,7 +9,7 @@ from statistics import median
 
 # "Nearly" is said once the readings agree that the stop is this near, which leaves about 1.5 s. It is withdrawn if
 # the stop moves this far off again.
-_NEARLY_S, _WITHDRAWN_S = 1.7, 3.0
+_NEARLY_S, _WITHDRAWN_S = 1.6, 2.2
 # A word takes this long. With less time left, "stop" would only cut it off.
 _WORD_S = 0.5
 # One reading's time left is noisy, so the stop is expected at the median of this many, once there are enough.
