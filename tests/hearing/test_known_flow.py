@@ -156,7 +156,7 @@ def test_a_heard_level_that_lags_the_flow_widens_its_range_towards_the_brim(hear
     tracker, estimate = FlowTracker(None), np.zeros((6, 3), np.float32)
     estimate[1], estimate[2] = heard_rise, math.sqrt(16_000 / math.pi)
     for time_s in np.arange(1, 32) * 0.064:
-        estimate[0] = 80 - heard_rise * time_s + np.array([-5, 0, 5])
+        estimate[0] = 35 - heard_rise * time_s + np.array([-5, 0, 5])
         tracker.update(40 * time_s, 40, Level.LIVE, estimate.copy())
     widened_mm = estimate[0, 0] - tracker.estimate[0, 0]
     assert widened_mm > 6 if is_widened else widened_mm < 1

@@ -23,6 +23,8 @@ _TOO_SLOW_SHARE = 1 / 3
 _CARRIED_PER_HEARD = 3
 # The share of a shortfall in the rise that is still counted a step later. It fades in about two seconds.
 _OVERDUE_KEPT = 0.97
+# It counts only this near the brim. Further down it would just cost the level, and no spill is at stake.
+_OVERDUE_MATTERS_MM = 25.0
 
 
 class FlowTracker:
@@ -156,7 +158,8 @@ class FlowTracker:
 
     def _with_flow(self, carried: Floats32, flow_ml_per_s: float) -> Floats32:
         estimate = carried.copy()
-        estimate[AIR_COLUMN, 0] = max(estimate[AIR_COLUMN, 0] - self._overdue_mm, 0)
+        if estimate[AIR_COLUMN, 0] < _OVERDUE_MATTERS_MM:
+            estimate[AIR_COLUMN, 0] = max(estimate[AIR_COLUMN, 0] - self._overdue_mm, 0)
         rise_mm_per_s = flow_ml_per_s * self._mm_per_ml_at(float(carried[AIR_COLUMN, 1]))
         estimate[RISE] = rise_mm_per_s * _SPREAD
         estimate[RISEN] = self._risen_mm * _SPREAD
