@@ -1,3 +1,9 @@
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -86,5 +92,33 @@ def command(capfd):
             status = exit.code
         out, err = capfd.readouterr()
         return SimpleNamespace(status=status, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def audio_server():
+    """Runs a PulseAudio server of its own, set up by these commands. It gives its process and its variables."""
+    if not shutil.which("pulseaudio") and not os.environ.get("CI"):
+        pytest.skip("needs the packages pulseaudio, libportaudio2 and libasound2-plugins")
+
+    @contextmanager
+    def run(*commands):
+        # A socket's path has to be short.
+        with tempfile.TemporaryDirectory() as home:
+            socket, script = Path(home) / "socket", Path(home) / "start.pa"
+            listening = f"load-module module-native-protocol-unix auth-anonymous=1 socket={socket}"
+            script.write_text("\n".join([*commands, listening, ""]))
+            env = {"HOME": home, "XDG_RUNTIME_DIR": home, "PULSE_SERVER": f"unix:{socket}"}
+            start = ["pulseaudio", "-n", "--exit-idle-time=-1", "--disable-shm", "-F", script]
+            with subprocess.Popen(start, env=os.environ | env, stderr=subprocess.DEVNULL) as process:
+                try:
+                    deadline = time.monotonic() + 30
+                    while not socket.exists():
+                        assert time.monotonic() < deadline
+                        time.sleep(0.05)
+                    yield SimpleNamespace(process=process, env=env)
+                finally:
+                    process.kill()
 
     return run

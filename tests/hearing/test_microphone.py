@@ -2,11 +2,9 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -20,24 +18,9 @@ ULLAGE = [sys.executable, "-m", "ullage", "listen"]
 
 
 @pytest.fixture
-def pulse():
-    if not shutil.which("pulseaudio") and not os.environ.get("CI"):
-        pytest.skip("needs the packages pulseaudio, libportaudio2 and libasound2-plugins")
-    with tempfile.TemporaryDirectory() as home:
-        env = os.environ | {"HOME": home, "XDG_RUNTIME_DIR": home, "PULSE_SERVER": f"unix:{home}/socket"}
-        modules = [
-            "module-null-sink rate=48000 norewinds=1",
-            f"module-native-protocol-unix socket={home}/socket",
-        ]
-        start = [
-            "pulseaudio",
-            "-n",
-            "--exit-idle-time=-1",
-            "--disable-shm",
-            *(f"--load={each}" for each in modules),
-        ]
-        server = subprocess.Popen(start, env=env, stderr=subprocess.DEVNULL)
-        children = [server]
+def pulse(audio_server):
+    with audio_server("load-module module-null-sink rate=48000 norewinds=1") as server:
+        env, children = os.environ | server.env, []
 
         def run(*words):
             children.append(
@@ -48,8 +31,7 @@ def pulse():
             return children[-1]
 
         try:
-            wait_for(lambda: subprocess.run(["pactl", "info"], env=env, capture_output=True).returncode == 0)
-            yield SimpleNamespace(run=run, server=server, home=home)
+            yield SimpleNamespace(run=run, server=server.process, home=env["HOME"])
         finally:
             for child in children:
                 child.kill()

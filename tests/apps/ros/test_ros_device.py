@@ -2,30 +2,15 @@
 
 import os
 import subprocess
-import tempfile
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 
 @pytest.fixture(scope="module")
-def pulse(graph):
-    # A socket's path has to be short.
-    with tempfile.TemporaryDirectory() as folder:
-        socket = Path(folder) / "socket"
-        env = {"HOME": folder, "XDG_RUNTIME_DIR": folder, "PULSE_SERVER": f"unix:{socket}"}
-        modules = [
-            "module-null-sink norewinds=1",
-            f"module-native-protocol-unix auth-anonymous=1 socket={socket}",
-        ]
-        command = ["pulseaudio", "-n", "--exit-idle-time=-1", *(f"--load={module}" for module in modules)]
-        with subprocess.Popen(command, env=os.environ | env, stderr=subprocess.DEVNULL) as server:
-            try:
-                graph.until(socket.exists)
-                yield env
-            finally:
-                server.terminate()
+def pulse(graph, audio_server):
+    with audio_server("load-module module-null-sink norewinds=1") as server:
+        yield server.env
 
 
 @contextmanager

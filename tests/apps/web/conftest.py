@@ -66,7 +66,6 @@ def scene_photo():
 
 @pytest.fixture(scope="session")
 def firefox_program():
-    needs(shutil.which("pulseaudio"), "PulseAudio")
     return needs(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox")
 
 

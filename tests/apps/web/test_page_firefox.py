@@ -8,7 +8,6 @@ import json
 import os
 import re
 import subprocess
-import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 from itertools import count, groupby
@@ -40,25 +39,16 @@ def until(condition):
 
 
 @pytest.fixture(scope="module")
-def audio(firefox_program):
+def audio(firefox_program, audio_server):
     """The environment of an audio server whose microphone hears what is played into the sink "room"."""
-    # A socket's path has to be short.
-    with tempfile.TemporaryDirectory() as home:
-        env = os.environ | {"HOME": home, "XDG_RUNTIME_DIR": home, "PULSE_SERVER": f"unix:{home}/socket"}
-        script = Path(home) / "start.pa"
-        script.write_text(f"""
-            load-module module-null-sink sink_name=speaker rate=48000 norewinds=1
-            load-module module-null-sink sink_name=room rate=48000 norewinds=1
-            load-module module-remap-source source_name=microphone master=room.monitor
-            set-default-sink speaker
-            set-default-source microphone
-            load-module module-native-protocol-unix auth-anonymous=1 socket={home}/socket
-        """)
-        with running(
-            ["pulseaudio", "-n", "--exit-idle-time=-1", "-F", script], env=env, stderr=subprocess.DEVNULL
-        ):
-            until((Path(home) / "socket").exists)
-            yield env
+    with audio_server(
+        "load-module module-null-sink sink_name=speaker rate=48000 norewinds=1",
+        "load-module module-null-sink sink_name=room rate=48000 norewinds=1",
+        "load-module module-remap-source source_name=microphone master=room.monitor",
+        "set-default-sink speaker",
+        "set-default-source microphone",
+    ) as server:
+        yield os.environ | server.env
 
 
 @pytest.fixture
