@@ -16,6 +16,10 @@ float64 unheard_s
 
 # From the rim down to the liquid. If it is not known, a range may still be given: too wide to steer by.
 Estimate air_column_mm
+# The likeliest air column while it is not known, or while a sound is only likely to be a pour. Do not steer by it.
+Estimate vague_air_column_mm
+# The volume of the air column.
+Estimate room_ml
 # These three need a container, or a start from empty. The fill is a share of the capacity, from 0 to 1.
 Estimate liquid_ml
 Estimate capacity_ml
