@@ -86,11 +86,14 @@ def meter_of(station):
 @pytest.mark.parametrize("has_meter", [False, True])
 def test_cup_after_cup_is_filled_to_80_percent(has_meter, station):
     stops = EXAMPLE["dispense"](station, meter_of(station) if has_meter else RIG.flow_ml_per_s, RIG.lead_s)
+    leads_s = []
     for seed, cup in enumerate(CUPS, 20_000_000):
         stop = station.serve(stops, Simulator(cup, RIG, seed=seed))
         assert stop.reason == "target"
         assert station.simulator.liquid_ml / cup.capacity_ml == pytest.approx(0.8, abs=0.1)
-        assert stop.measured_lead_s == pytest.approx(RIG.lead_s, abs=0.35)
+        leads_s.append(stop.measured_lead_s)
+    # The manual says to average a few, since the end of a pour that has gone quiet is timed poorly.
+    assert sum(leads_s) / len(leads_s) == pytest.approx(RIG.lead_s, abs=0.2)
     stops.close()
 
 
