@@ -115,14 +115,15 @@ def test_a_goal_adds_a_volume_by_the_flow_topic(graph, tumbler_pour, encode, tmp
     time.sleep(0.1)
     number = graph.ask("send_goal", target="add 120ml", container={"file": str(tmp_path / "cup.toml")})
     graph.until(lambda: open_times(graph))
-    graph.play(*encode(tumbler_pour.samples[6_400:], "wave"))
+    # The water passes the meter 0.15 s before it lands.
+    graph.play(*encode(tumbler_pour.samples[4_000:], "wave"))
     graph.ask("meter", flow_ml_per_s=42.0)
     stop = first_stop(graph)
     graph.ask("meter", flow_ml_per_s=0.0)
     result = result_of(graph, number)
     graph.ask("meter", flow_ml_per_s=None)
     assert (result["status"], result["reason"]) == (SUCCEEDED, "target")
-    assert 42 * (stop.played_s + 0.3) == pytest.approx(120, abs=10)
+    assert 42 * (stop.played_s - 0.15 + 0.3) == pytest.approx(120, abs=10)
     told = [
         each
         for each in graph.heard[f"feedback {number}"]
