@@ -123,7 +123,8 @@ def test_a_goal_adds_a_volume_by_the_flow_topic(graph, tumbler_pour, encode, tmp
     result = result_of(graph, number)
     graph.ask("meter", flow_ml_per_s=None)
     assert (result["status"], result["reason"]) == (SUCCEEDED, "target")
-    assert 42 * (stop.played_s - 0.15 + 0.3) == pytest.approx(120, abs=10)
+    # This node takes the flow for an estimate, which counts only once it is heard, about 0.2 s after it lands.
+    assert 42 * (stop.played_s - 0.15 + 0.3 - 0.2) == pytest.approx(120, abs=10)
     told = [
         each
         for each in graph.heard[f"feedback {number}"]
