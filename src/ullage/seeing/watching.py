@@ -16,18 +16,13 @@ from ullage.reading import Reading
 from ullage.seeing.box_follower import BoxFollower
 from ullage.seeing.camera import as_if_live, camera_frames
 from ullage.seeing.level_filter import HEIGHTS, FilteredLevel, LevelFilter
+from ullage.seeing.level_judge import LevelJudge
 from ullage.seeing.photo import Photo, PhotoSource, load_photo
 from ullage.seeing.reader import Glance, load_reader
 from ullage.seeing.surface_motion import SurfaceMotion
 from ullage.seeing.video import Frame, read_frames
 
 READINGS_PER_S = 10
-# Probabilities that spread over more of the height than this mean that something covers the surface.
-_WIDEST_SPREAD = 0.33
-# Behind a sleeve, a level is still given while it has this support, and moves by this many heights a second.
-_LEAST_SUPPORT, _MOVES_ABOVE = 0.25, 0.03
-# A level whose range spans more of the height than this is not given.
-_WIDEST_RANGE = 0.5
 # The share of the opinion on "is it opaque?" that each frame has, so that one odd frame gives no level.
 _OPACITY_RATE = 0.1
 # A pour begins when the rise is surely above the first, in heights a second, and ends when it falls below the second.
@@ -122,9 +117,7 @@ class Watcher:
         self._opacity: float | None = None
         self._first_fill: float | None = None
         self._motion: SurfaceMotion | None = None
-        # The frames take turns at two views, and a covered surface can look clear in one of them. So these count
-        # the frames in a row in which the reader saw the level clearly, and in which the motion did.
-        self._clear_frames, self._stirred_frames = 1, 0
+        self._judge = LevelJudge()
         self._pouring = False
 
     def _by_motion(self, photo: Photo, time_s: float) -> Floats | None:
@@ -149,13 +142,10 @@ class Watcher:
         by_reader = _height_probabilities(glance)
         level = self._filter.update(time_s, by_reader, by_motion)
 
-        is_clear = _spread(by_reader) <= _WIDEST_SPREAD
-        is_stirred = by_motion is not None and level.support > _LEAST_SUPPORT
-        self._clear_frames = self._clear_frames + 1 if is_clear else 0
-        self._stirred_frames = self._stirred_frames + 1 if is_stirred else 0
-        is_seen_moving = self._stirred_frames >= 2 and abs(level.rise_per_s) > _MOVES_ABOVE
-        low, high = level.height_range
-        stands_out = (self._clear_frames >= 2 or is_seen_moving) and high - low < _WIDEST_RANGE
+        is_disturbed = by_motion is None and self._motion is not None
+        stands_out = self._judge.stands_out(
+            level, by_reader, has_motion=by_motion is not None, is_disturbed=is_disturbed
+        )
         return level if stands_out else "no level stands out"
 
     def _fields(self, level: FilteredLevel, container: Container) -> dict[str, Any]:
@@ -196,12 +186,3 @@ def _height_probabilities(glance: Glance) -> Floats:
     rows_px = base_row + (rim_row - base_row) * np.array([section.along(height) for height in HEIGHTS])
     weights = np.interp(rows_px, glance.rows_px, glance.probabilities, left=0, right=0) + 1e-12
     return weights / weights.sum()
-
-
-def _spread(probabilities: Floats) -> float:
-    """Give the width, as a share of the height, of an even distribution with the same entropy.
-
-    Unlike a range, it stays small when there are two sharp lines to choose from, which the filter can do.
-    """
-    entropy = -probabilities @ np.log(probabilities)
-    return math.exp(entropy) * float(HEIGHTS[0] - HEIGHTS[1])
