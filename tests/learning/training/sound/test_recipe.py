@@ -48,12 +48,12 @@ def test_a_small_data_folder_is_labelled_trained_on_and_scored(clips, shared_dat
     trained = command("train", data, "--out", runs, "--effort", "0.1%", "--json")
     assert len(json.loads(trained.out)["models"]) == 5 + 8
     assert ullage.Listener(16_000, model=runs / "listener.ullage").feed([0.0] * 8_000).time_s == 0.5
-    assert "synthetic_steps was 8 and is now 11000" in command("train", data, "--out", runs).err
+    assert "synthetic_steps was 11 and is now 11000" in command("train", data, "--out", runs).err
 
     scored = command("evaluate", data, "--runs", runs, "--only", "levels", "folded", "ablations", "--json")
     levels, _, _ = (json.loads(line) for line in scored.out.splitlines())
     errors_mm = dict(zip(levels["columns"], levels["rows"][0], strict=True))
-    assert errors_mm["Ullage"]["value"] < 8 < errors_mm["AudioLSTM, as in the paper"]["value"]
+    assert errors_mm["Ullage"]["value"] < 8 < errors_mm["AudioLSTM, as in the paper (unfinished)"]["value"]
 
 
 def _kind(clip):
