@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import logging
 import warnings
-from collections.abc import Callable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -89,6 +89,16 @@ def fit(
             next(bar, None)
         trainer.save_checkpoint(checkpoint)
     network.cpu().eval()
+
+
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """Make the processor take tiny numbers for zero. Running means decay to them, and it handles them slowly."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 class _Batches(torch.utils.data.Dataset[Batch]):

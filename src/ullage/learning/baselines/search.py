@@ -22,7 +22,7 @@ from torch.optim.swa_utils import AveragedModel
 
 from ullage.files import replacing
 from ullage.learning.baselines.record import WEIGHTS, Record, read_record, write_record
-from ullage.learning.fitting import Batch
+from ullage.learning.fitting import Batch, flushing_denormals
 from ullage.learning.muon import Muon
 from ullage.learning.progress import progress
 from ullage.learning.run_settings import check_settings
@@ -196,17 +196,13 @@ def train_rival(
         return record
     task = make_task()
     runs = [_Run(task, search, folder, index) for index in range(record.runs or len(search.learning_rates))]
-    # Running means decay to numbers so small that a processor handles them slowly, unless it takes them for zero.
-    torch.set_flush_denormal(True)
-    try:
+    with flushing_denormals():
         for _ in progress(count(), f"Training {folder.name}"):
             if all(run.converged for run in runs):
                 runs.append(_Run(task, search, folder, len(runs)))
             record = _train_a_round(runs, search, folder, replace(record, constant_error=task.constant_error))
             if _may_stop(record, most_minutes):
                 break
-    finally:
-        torch.set_flush_denormal(False)
     return record
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ullage.learning.fitting import Schedule, fit
+from ullage.learning.fitting import Schedule, fit, flushing_denormals
 from ullage.learning.training.sound.batches import Batches, Pools
 from ullage.learning.training.sound.examples import Example
 from ullage.learning.training.sound.loss import listener_loss
@@ -30,12 +30,8 @@ def pools_of(containers: Iterable[list[Example]], share: float) -> Pools:
 def tune(network: ListenerNetwork, batches: Batches, steps: int, learning_rate: float, folder: Path) -> None:
     """Train `network` in place, keeping checkpoints in `folder`."""
     schedule = Schedule(steps, learning_rate, weight_decay=0.05, seed=steps, muon=True)
-    # Running means decay to numbers so small that a processor handles them slowly, unless it takes them for zero.
-    torch.set_flush_denormal(True)
-    try:
+    with flushing_denormals():
         fit(network, batches.draw, partial(listener_loss, network), schedule, folder)
-    finally:
-        torch.set_flush_denormal(False)
 
 
 @torch.inference_mode()
